@@ -1,0 +1,1 @@
+"""When each word in a recording was spoken."""

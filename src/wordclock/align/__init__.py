@@ -1,0 +1,1 @@
+"""Alignment methods as functions on arrays. They know no model, text or file."""

@@ -1,0 +1,1 @@
+"""Decoding media, and the features that models read."""

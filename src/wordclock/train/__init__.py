@@ -1,0 +1,1 @@
+"""Training from recipes. The only package that imports PyTorch."""

@@ -1,0 +1,82 @@
+"""The result of every job: words with times, in seconds on the clock that a media player shows."""
+
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
+class Phone:
+    phone: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """A written word, with its leading white space and its punctuation.
+
+    A word that is not in the audio has `heard` false and `start == end`. `phones` is empty unless they were asked for.
+    """
+
+    text: str
+    start: float
+    end: float
+    probability: float = 1.0
+    heard: bool = True
+    phones: tuple[Phone, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """One or more words that belong together, such as a sentence."""
+
+    words: tuple[Word, ...]
+
+    @property
+    def start(self) -> float:
+        return self.words[0].start
+
+    @property
+    def end(self) -> float:
+        return self.words[-1].end
+
+    @property
+    def text(self) -> str:
+        return "".join(word.text for word in self.words)
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    """The timed words of one recording. `untranscribed` lists the speech that no word covers."""
+
+    segments: tuple[Segment, ...]
+    language: str
+    duration: float
+    untranscribed: tuple[Span, ...] = ()
+
+    @property
+    def words(self) -> list[Word]:
+        return [word for segment in self.segments for word in segment.words]
+
+    @property
+    def text(self) -> str:
+        return "".join(segment.text for segment in self.segments)
+
+    @property
+    def matches_audio(self) -> bool:
+        """Whether at least half of the words were heard."""
+        words = self.words
+        return 2 * sum(word.heard for word in words) >= len(words)
+
+    def save(self, path: str | PathLike[str], **options: Any) -> None:
+        """Write the format that the extension of `path` names."""
+        from wordclock.formats import save
+
+        save(self, path, **options)
