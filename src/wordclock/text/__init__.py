@@ -1,0 +1,1 @@
+"""Written words, their spoken forms and their pronunciations."""
