@@ -12,7 +12,7 @@ _CLOSERS = "\"'”’»)]}」』）》*_"
 
 # Words are found in a string that has one class letter for each character of the text:
 # h Han, a other letter, 0 digit, $ spoken symbol, m combining mark, ( opening mark, ! mark that parts two words,
-# ~ en dash, "-" and "." themselves, "," other punctuation, and a space for white space.
+# ~ en dash, "-" and "." themselves, "," other punctuation, / line break, and a space for other white space.
 _WORD = re.compile(r"hm*|[a0$](?:[a0$m,(]|-(?!-)|\.(?!\.)|(?<=0)~(?=[0$]))*")
 
 _TITLES = "mr mrs ms mx messrs dr prof rev fr hon gen col capt lt sgt gov sen rep pres st mt ft"
@@ -31,7 +31,7 @@ def split_words(text: str) -> list[str]:
     spans = [match.span() for match in _WORD.finditer(classes)]
     if not spans:
         return []
-    cuts = [_cut(classes, start, following) for (start, _), (following, _) in pairwise(spans)]
+    cuts = [_cut(classes, start, end, following) for (start, end), (following, _) in pairwise(spans)]
     return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
 
 
@@ -63,7 +63,7 @@ def _classify(character: str) -> str:
     if category[0] in "LNM":
         return {"L": "a", "N": "0", "M": "m"}[category[0]]
     if character.isspace():
-        return " "
+        return "/" if character in "\r\n" else " "
     if character in _SPOKEN_SYMBOLS:
         return "$"
     if category in ("Ps", "Pi") or character in _OPENERS:
@@ -73,12 +73,13 @@ def _classify(character: str) -> str:
     return {"-": "-", ".": ".", "–": "~"}.get(character, ",")
 
 
-def _cut(classes: str, start: int, following: int) -> int:
-    """Where the word whose first letter is at `start` gives way to the one whose first letter is at `following`."""
-    body = classes[start:following].rstrip(" (!~-.,")
-    gap = classes[start + len(body) : following]
-    if "(" in gap:
-        gap = gap[: gap.index("(")]
-    if " " in gap:
-        gap = gap[: gap.rindex(" ")].rstrip()
-    return start + len(body) + len(gap)
+def _cut(classes: str, start: int, end: int, following: int) -> int:
+    """Where the word found from `start` to `end` gives way to the word found at `following`.
+
+    The marks between them stay with the first, up to a line break, an opening mark or else the last white space.
+    """
+    end = start + len(classes[start:end].rstrip("(-.,"))
+    kept = re.split("[(/]", classes[end:following], maxsplit=1)[0]
+    if " " in kept and classes[end + len(kept)] != "/":
+        kept = kept[: kept.rindex(" ")]
+    return end + len(kept.rstrip())
