@@ -34,10 +34,27 @@ class Word:
 
 
 @dataclass(frozen=True, slots=True)
+class Cue:
+    """What a subtitle file (`format` srt or vtt) held for one cue, apart from its text.
+
+    `start` and `end` are the times that the file gave. Each tag comes with its offset in the stripped text.
+    `preamble` is the lines above the times (identifier, notes, styles), and `settings` is what followed them.
+    """
+
+    format: str
+    start: float
+    end: float
+    tags: tuple[tuple[int, str], ...] = ()
+    preamble: str = ""
+    settings: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Segment:
-    """One or more words that belong together, such as a sentence."""
+    """One or more words that belong together, such as a sentence, or the `cue` of a subtitle file."""
 
     words: tuple[Word, ...]
+    cue: Cue | None = None
 
     @property
     def start(self) -> float:

@@ -1,0 +1,71 @@
+"""Readers and writers. Importing this package is cheap: third-party libraries load when a format needs them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from wordclock.errors import OptionError, OutputError
+from wordclock.files import atomic
+from wordclock.formats.ass import to_ass
+from wordclock.formats.results import load, to_json
+from wordclock.formats.rounding import rounded
+from wordclock.formats.style import SubtitleStyle
+from wordclock.formats.subtitles import to_srt, to_vtt
+from wordclock.formats.tables import to_ctm, to_tsv, to_txt
+from wordclock.formats.textgrid import to_textgrid
+from wordclock.transcript import Transcript
+
+__all__ = ["FORMATS", "Format", "SubtitleStyle", "load", "render", "save"]
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    """`writer` takes a transcript with rounded times, the recording's name and the subtitle style."""
+
+    extension: str
+    writer: Callable[[Transcript, str, SubtitleStyle], str]
+    ticks_per_second: int = 1000
+
+
+FORMATS = {
+    "json": Format(".json", lambda transcript, name, style: to_json(transcript)),
+    "srt": Format(".srt", lambda transcript, name, style: to_srt(transcript, style)),
+    "vtt": Format(".vtt", lambda transcript, name, style: to_vtt(transcript, style)),
+    "ass": Format(".ass", to_ass, ticks_per_second=100),
+    "ctm": Format(".ctm", lambda transcript, name, style: to_ctm(transcript, name)),
+    "textgrid": Format(".TextGrid", lambda transcript, name, style: to_textgrid(transcript)),
+    "tsv": Format(".tsv", lambda transcript, name, style: to_tsv(transcript)),
+    "txt": Format(".txt", lambda transcript, name, style: to_txt(transcript)),
+}
+DEFAULT_STYLE = SubtitleStyle()
+
+
+def render(transcript: Transcript, format: str, *, name: str = "audio", style: SubtitleStyle = DEFAULT_STYLE) -> str:
+    """The text of a file in `format`. CTM and ASS record the recording's `name`."""
+    if format not in FORMATS:
+        raise OptionError(f"unknown output format {format!r}; choose from {', '.join(FORMATS)}")
+    chosen = FORMATS[format]
+    return chosen.writer(rounded(transcript, chosen.ticks_per_second), name, style)
+
+
+def save(transcript: Transcript, path: str | PathLike[str], **style_options: Any) -> None:
+    """Write the format that the extension of `path` names. The options are the fields of `SubtitleStyle`."""
+    path = Path(path)
+    names = {entry.extension.lower(): name for name, entry in FORMATS.items()}
+    if path.suffix.lower() not in names:
+        extensions = ", ".join(entry.extension for entry in FORMATS.values())
+        raise OptionError(f"{path}: the extension names no output format; use one of {extensions}")
+    options = [field.name for field in fields(SubtitleStyle)]
+    if unknown := style_options.keys() - options:
+        raise OptionError(f"unknown option {min(unknown)!r}; choose from {', '.join(options)}")
+    style = SubtitleStyle(**style_options)
+    try:
+        data = render(transcript, names[path.suffix.lower()], name=path.stem, style=style).encode()
+        with atomic(path) as scratch:
+            scratch.write_bytes(data)
+    except OSError as error:
+        raise OutputError(f"{path}: cannot be written: {error.strerror}") from error
+    except (OutputError, UnicodeError) as error:
+        raise OutputError(f"{path}: cannot be written: {error}") from error

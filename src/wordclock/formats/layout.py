@@ -1,0 +1,101 @@
+"""Cutting timed words into cues and lines, by the cheapest of all the cuts that keep to the limits."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from wordclock.formats.breaks import LONG_PAUSE, SENTENCE, break_cost
+from wordclock.formats.spacing import one_line
+from wordclock.transcript import Segment, Word
+
+MIN_SECONDS = 0.84  # Five sixths of a second.
+MAX_SECONDS = 7.0
+GAP_SECONDS = 0.09  # Two frames at 23.976 frames a second.
+
+# Costs are on the scale of `break_cost`.
+CUE_COST = 2.0
+BRIEF_COST = 10.0  # For a cue that the next one cuts off before `MIN_SECONDS`.
+JOIN_COST = 4.0  # For each sentence end inside a cue, halved where a line ends there too.
+LINE_WEIGHT = 0.6  # Of a break between lines, against one between cues.
+FULLNESS_COST = 3.0  # Times the square of each line's fullness, which evens the lines out.
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    width: int
+    lines: int
+    words: int
+
+
+def lay_out(segments: Sequence[Segment], limits: Limits) -> Iterator[list[Word]]:
+    """Yield the words of each cue, with a line feed before each word that opens a further line."""
+    words: list[Word] = []
+    costs: list[float] = []
+    for segment in segments:
+        for index, word in enumerate(_pinned(segment.words)):
+            if words and word.start - words[-1].end >= LONG_PAUSE:
+                yield from _cues(words, costs, limits)
+                words, costs = [], []
+            costs.append(break_cost(words[-1], word) if words and index else SENTENCE)
+            words.append(word)
+    yield from _cues(words, costs, limits)
+
+
+def _pinned(words: Sequence[Word]) -> Iterator[Word]:
+    """The words on one line, each unheard one next to a heard one. None if none was heard."""
+    position = next((word.start for word in words if word.heard), None)
+    if position is not None:
+        for word in words:
+            start, position = (word.start, word.end) if word.heard else (position, position)
+            yield Word(one_line(word.text), start, position, heard=word.heard)
+
+
+def _cues(words: list[Word], costs: list[float], limits: Limits) -> Iterator[list[Word]]:
+    for edges in _cheapest_edges(words, costs, limits):
+        cue = words[edges[0] : edges[-1]]
+        for edge in edges[:-1]:
+            word = words[edge]
+            text = ("\n" if edge > edges[0] else "") + word.text.lstrip()
+            cue[edge - edges[0]] = Word(text, word.start, word.end, heard=word.heard)
+        if any(word.heard for word in cue):
+            yield cue
+
+
+def _cheapest_edges(words: list[Word], costs: list[float], limits: Limits) -> list[tuple[int, ...]]:
+    """For each cue, the index at which each line starts, then the cue's end. `costs[i]` is for a break before `i`."""
+    closes = [0, *accumulate(len(word.text) for word in words)]
+    opens = [closes[i + 1] - len(word.text.lstrip()) for i, word in enumerate(words)]
+    joins = [0, *accumulate(cost == SENTENCE for cost in costs)]
+    line_costs = [-JOIN_COST / 2 if cost == SENTENCE else LINE_WEIGHT * cost for cost in costs]
+    fullness = FULLNESS_COST / limits.width**2
+    best: list[tuple[float, tuple[int, ...]]] = [(0.0, ())]
+    for end in range(1, len(words) + 1):
+        layouts: dict[int, tuple[int, float, tuple[int, ...]]] = {end: (0, 0.0, (end,))}  # Lines, cost, edges.
+        leaves = words[end].start - GAP_SECONDS if end < len(words) else float("inf")
+        choices: list[tuple[float, tuple[int, ...]]] = []
+        reach = end  # The furthest that a line from `start` can go.
+        for start in reversed(range(end)):
+            while reach > start + 1 and (closes[reach] - opens[start] > limits.width or reach - start > limits.words):
+                reach -= 1
+            lines = layouts[reach][0] + 1
+            if lines > limits.lines or (choices and words[end - 1].end - words[start].start > MAX_SECONDS):
+                break
+            options = []
+            for stop in range(reach, start, -1):
+                rest, cost, edges = layouts[stop]
+                if rest >= lines:
+                    break
+                cost += fullness * (closes[stop] - opens[start]) ** 2 + (line_costs[stop] if rest else 0.0)
+                options.append((cost, edges))
+            cost, edges = min(options)
+            layouts[start] = (lines, cost, (start, *edges))
+            cost += CUE_COST + costs[start] + JOIN_COST * (joins[end] - joins[start + 1])
+            cost += BRIEF_COST * (leaves - words[start].start < MIN_SECONDS)
+            choices.append((best[start][0] + cost, layouts[start][2]))
+        best.append(min(choices))
+    cues = []
+    end = len(words)
+    while end:
+        cues.append(best[end][1])
+        end = cues[-1][0]
+    return cues[::-1]

@@ -1,0 +1,81 @@
+"""Texts to align, from the files that people keep them in."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+from os import PathLike
+from pathlib import Path
+
+from wordclock.formats.reading import naming, read_text
+from wordclock.formats.results import parse_result, text_of
+from wordclock.formats.segments import group_words
+from wordclock.formats.subtitles import parse_cues
+from wordclock.formats.textgrid import parse_textgrid
+from wordclock.text.words import split_words
+from wordclock.transcript import Cue, Segment, Word
+
+SCRIPT_SUFFIXES = (".lab", ".txt", ".TextGrid", ".srt", ".vtt", ".json")
+"""In order of preference, where a recording has several. Any letter case is read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    """A text to align. A subtitle file also gives `cues`, each with the offset in `text` at which it ends."""
+
+    text: str
+    cues: tuple[tuple[int, Cue], ...] = ()
+
+    def segments(self, words: Sequence[Word]) -> tuple[Segment, ...]:
+        """Group the timed words of `split_words(self.text)`."""
+        return tuple(self._cue_segments(words) if self.cues else group_words(words))
+
+    def _cue_segments(self, words: Sequence[Word]) -> Iterator[Segment]:
+        """Punctuation goes back to its own cue, and a cue with nothing to say becomes one unheard word."""
+        starts = [0, *accumulate(len(word.text) for word in words)]
+        anchors = [start + _first_spoken(word.text) for start, word in zip(starts, words, strict=False)]
+        opens = first = 0
+        for closes, cue in self.cues:
+            last = bisect_left(anchors, closes)
+            texts = [self.text[a:b] for a, b in pairwise([opens, *starts[first + 1 : last], closes])]
+            position = words[first - 1].end if first else 0.0
+            own = words[first:last] or [Word("", position, position, 0.0, heard=False)]
+            yield Segment(tuple(replace(word, text=text) for word, text in zip(own, texts, strict=True)), cue)
+            opens, first = closes, last
+
+
+def _first_spoken(word: str) -> int:
+    """The offset of the line that holds the word itself, and not just its punctuation."""
+    if "\n" not in word:
+        return 0
+    lines = word.split("\n")
+    spoken = next((i for i, line in enumerate(lines) if split_words(line)), 0)
+    return sum(len(line) + 1 for line in lines[:spoken])
+
+
+def read_script(path: str | PathLike[str]) -> Script:
+    """Read the text to align from a file with one of `SCRIPT_SUFFIXES`."""
+    path = Path(path)
+    with naming(path):
+        script = parse_script(path)
+        if not script.text:
+            raise ValueError("the text is empty")
+        return script
+
+
+def parse_script(path: Path) -> Script:
+    """As `read_script`, but the text may be empty, and errors are left for `naming`."""
+    format = path.suffix.lower().removeprefix(".")
+    if f".{format}" not in map(str.lower, SCRIPT_SUFFIXES):
+        raise ValueError(f"not a known kind of text; use one of {', '.join(SCRIPT_SUFFIXES)}")
+    text = read_text(path)
+    if format in ("srt", "vtt"):
+        cues = parse_cues(text, format)
+        ends = accumulate(len(line) + 1 for line, _ in cues)
+        placed = tuple((end - 1, cue) for end, (_, cue) in zip(ends, cues, strict=True))
+        return Script("\n".join(line for line, _ in cues), placed)
+    if format == "json":
+        text = text_of(parse_result(text))
+    elif format == "textgrid":
+        text, _ = parse_textgrid(text)
+    return Script(text.strip())
