@@ -39,7 +39,8 @@ ABBREVIATIONS = _table("""
     ltd=limited, bros=brothers, vs=versus, etc=et cetera, approx=approximately, vol=volume, ch=chapter, pp=pages,
     feb=february, apr=april, aug=august, sept=september, oct=october, nov=november, dec=december, tues=tuesday,
     thurs=thursday, fri=friday, e.g=for example, i.e=that is, cf=compare, mph=miles per hour|miles an hour,
-    km=kilometers, kg=kilograms, lbs=pounds, oz=ounces, tbsp=tablespoons|tablespoon, tsp=teaspoons|teaspoon
+    km=kilometers, kg=kilograms, lbs=pounds, oz=ounces, tbsp=tablespoons|tablespoon, tsp=teaspoons|teaspoon,
+    https=h. t. t. p. s., www=w. w. w.
 """)
 
 # Words in their own right, which a full stop may turn into abbreviations.
