@@ -44,6 +44,8 @@ def read_text(path: Path, errors: str = "strict") -> str:
 
 
 def parse_object(text: str) -> dict[str, Any]:
+    if not text.strip():
+        raise ValueError("the file is empty")
     try:
         value = json.loads(text)
     except json.JSONDecodeError as error:

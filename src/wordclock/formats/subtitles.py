@@ -15,9 +15,13 @@ from wordclock.transcript import Cue, Transcript
 
 _TIME = r"(?:\d+:)?\d+:\d+(?:[.,]\d+)?"
 _TIMING = re.compile(rf"^[ \t]*({_TIME})[ \t]*-->[ \t]*({_TIME})(?!\S)(.*)$", re.MULTILINE)
-_BROKEN_TIMING = re.compile(r"^[ \t]*\d+:\d+\S*[ \t]*[-–—]+[ \t]*>.*", re.MULTILINE)
+_BROKEN_TIMING = re.compile(r"^[ \t]*\d+:\d+[:.,]\d\S*[ \t]*[-–—]+[ \t]*>.*", re.MULTILINE)
 _WORD_TIME = re.compile(rf"<{_TIME}>")
 _TAGS = {"srt": re.compile(r"(</?[a-zA-Z][^<>\n]*>|\{\\[^{}\n]*\})"), "vtt": re.compile(r"(</?[a-zA-Z][^<>\n]*>)")}
+_NEXT_CUE = {  # What stands between a cue's text and the next cue's times: a counter, an identifier or other blocks.
+    "srt": re.compile(r"\n[ \t\ufeff]*\d+\n\Z|\n\n.+\n\Z|\n\n\d+\n+\Z"),
+    "vtt": re.compile(r"\n\n(?:(?:NOTE|STYLE|REGION)\b|.+\n\Z)"),
+}
 
 
 def to_srt(transcript: Transcript, style: SubtitleStyle) -> str:
@@ -58,12 +62,9 @@ def parse_cues(source: str, format: str) -> list[tuple[str, Cue]]:
     cues = []
     for index in range(0, len(parts), 4):
         start, end, settings, body = parts[index : index + 4]
-        following = ""
-        if format == "vtt":
-            body, _, following = body.partition("\n\n")
-        elif index + 4 < len(parts):
-            body = re.sub(r"(?:\n[ \t\ufeff]*\d+|(?<=\n)\n.+)\n\Z|\n\n\d+\n+\Z", "", body)  # The next cue's counter.
-        text, tags = _untag(body, format)
+        ending = _NEXT_CUE[format].search(body if index + 4 < len(parts) else body.rstrip())
+        following = body[ending.start() :] if ending and format == "vtt" else ""
+        text, tags = _untag(body[: ending.start()] if ending else body, format)
         if text:
             cues.append((text, Cue(format, _seconds(start), _seconds(end), tags, preamble.lstrip(), settings.strip())))
         preamble = following if text else "".join(preamble.rpartition("\n\n")[:2]) + following
