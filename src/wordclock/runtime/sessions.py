@@ -1,12 +1,13 @@
 """Opening ONNX models."""
 
 from pathlib import Path
+from typing import TypeAlias
 
 import onnxruntime
 
 from wordclock.errors import ModelError
 
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 
 _ERRORS_ONLY = 3
 

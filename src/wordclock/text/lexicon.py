@@ -1,7 +1,7 @@
 """Pronunciations of spoken English words."""
 
 import re
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from wordclock.text.dictionary import PHONES, Dictionary, Pronunciation
@@ -9,7 +9,7 @@ from wordclock.text.dictionary import PHONES, Dictionary, Pronunciation
 if TYPE_CHECKING:
     from wordclock.text.spelling import SpellingModel
 
-__all__ = ["PHONES", "Lexicon", "Pronunciation"]
+__all__ = ["PHONES", "Lexicon", "Pronunciation", "english_lexicon"]
 
 _LONGEST_WORD = 64  # Letters. The rest of a longer word is not voiced.
 _LONGEST_INITIALISM = 4
@@ -72,6 +72,11 @@ class Lexicon:
         from wordclock.text.spelling import SpellingModel
 
         return SpellingModel()
+
+
+@cache
+def english_lexicon() -> Lexicon:
+    return Lexicon()
 
 
 def _filler(word: str) -> tuple[Pronunciation, ...]:

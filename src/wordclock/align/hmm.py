@@ -1,0 +1,160 @@
+"""Hidden Markov model search: the best path through a graph of states, and the expected edges along a path."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int32]
+SILENT = -2  # The column of a state that takes no time. As in NumPy, -1 is the last column.
+_NEGLIGIBLE = 1e-9
+
+
+class Graph(NamedTuple):
+    """States that read a column of the scores each. Paths run from the first state to the last, which are `SILENT`.
+
+    Arcs are listed by the state that they enter: `fan_in` counts them (255 at most), `back` is how many states earlier
+    each begins, and `weights` are log-probabilities. An arc into a `SILENT` state must run forward.
+    """
+
+    columns: Ints
+    fan_in: Ints
+    back: Ints
+    weights: NDArray[np.float32]
+
+
+def viterbi(scores: NDArray[np.float32], graph: Graph, band: tuple[Ints, Ints] | None = None) -> Ints:
+    """The state of each frame on the best path, or an empty array if there is no path.
+
+    `scores` are log-likelihoods as (frames, columns). `band` limits each frame to the states from one number up to
+    another; neither may fall from frame to frame.
+    """
+    frames = len(scores)
+    low, high = band or (np.zeros(frames, np.int32), np.full(frames, len(graph.columns), np.int32))
+    path: Ints = _viterbi(np.ascontiguousarray(scores), *graph, low, high)
+    return path
+
+
+@njit(cache=True, nogil=True)
+def _viterbi(
+    scores: NDArray[np.float32],
+    columns: Ints,
+    fan_in: Ints,
+    back: Ints,
+    weights: NDArray[np.float32],
+    low: Ints,
+    high: Ints,
+) -> Ints:
+    frames, states = len(scores), len(columns)
+    first_arc = np.zeros(states + 1, np.int32)
+    for state in range(states):
+        first_arc[state + 1] = first_arc[state] + fan_in[state]
+    # Row 0 is the moment before the first frame. A state's choice of arc is at `row_start[row] + state`.
+    row_start = np.zeros(frames + 1, np.int64)
+    size = states
+    for frame in range(frames):
+        row_start[frame + 1] = size - low[frame]
+        size += high[frame] - low[frame]
+    choices = np.zeros(size, np.uint8)
+    before, now = np.full(states, -np.inf), np.full(states, -np.inf)
+    for row in range(frames + 1):
+        before, now = now, before
+        now[:] = -np.inf
+        now[0] = -np.inf if row else 0.0
+        for state in range(max(low[row - 1], 1) if row else 1, high[row - 1] if row else states):
+            best, choice, column = -np.inf, 0, columns[state]
+            for arc in range(first_arc[state], first_arc[state + 1]):
+                source = state - back[arc]
+                score = (now[source] if column == SILENT else before[source]) + weights[arc]
+                if score > best:
+                    best, choice = score, arc - first_arc[state]
+            now[state] = best if column == SILENT or not row else best + scores[row - 1, column]
+            choices[row_start[row] + state] = choice
+
+    path = np.zeros(frames if now[-1] > -np.inf else 0, np.int32)
+    row, state = len(path), states - 1
+    while row:
+        arc = first_arc[state] + choices[row_start[row] + state]
+        if columns[state] != SILENT:
+            row -= 1
+            path[row] = state
+        state -= back[arc]
+    return path
+
+
+@njit(cache=True, nogil=True)
+def forward_backward(
+    scores: NDArray[np.float32], columns: Ints, fan_in: Ints, back: Ints, weights: NDArray[np.float32]
+) -> tuple[float, NDArray[np.float32]]:
+    """Over all paths through a `Graph`: the log-likelihood, and each frame's probability of reading each column."""
+    frames, states = len(scores), len(columns)
+    forward = np.full((frames + 1, states), -np.inf)
+    forward[0, 0] = 0.0
+    for row in range(frames + 1):
+        arc = 0
+        for state in range(states):
+            timed = int(columns[state] != SILENT)
+            if row >= timed:
+                for n in range(arc, arc + fan_in[state]):
+                    forward[row, state] = _add(forward[row, state], forward[row - timed, state - back[n]] + weights[n])
+                if timed:
+                    forward[row, state] += scores[row - 1, columns[state]]
+            arc += fan_in[state]
+
+    # Each state hands its probability back along its arcs, in the shares in which they fed it.
+    total, occupancy = forward[frames, states - 1], np.zeros_like(scores)
+    mass = np.zeros((frames + 1, states))
+    mass[frames, states - 1] = total > -np.inf
+    for row in range(frames, 0, -1):
+        arc = len(back)
+        for state in range(states - 1, -1, -1):
+            arc -= fan_in[state]
+            if mass[row, state] > _NEGLIGIBLE:
+                timed, fed = int(columns[state] != SILENT), forward[row, state]
+                if timed:
+                    occupancy[row - 1, columns[state]] += mass[row, state]
+                    fed -= scores[row - 1, columns[state]]
+                for n in range(arc, arc + fan_in[state]):
+                    share = np.exp(forward[row - timed, state - back[n]] + weights[n] - fed)
+                    mass[row - timed, state - back[n]] += mass[row, state] * share
+    return total, occupancy
+
+
+@njit(cache=True, nogil=True)
+def _add(a: float, b: float) -> float:
+    """The sum of two probabilities that are given as logarithms."""
+    high, low = max(a, b), min(a, b)
+    return high + math.log1p(math.exp(low - high)) if low - high > math.log(_NEGLIGIBLE) else high
+
+
+@njit(cache=True, nogil=True)
+def expected_edges(scores: NDArray[np.float32], columns: Ints, edges: Ints, reach: int) -> NDArray[np.float64]:
+    """Forward-backward along a chain of states: the mean frame at which each begins, which is finer than a frame.
+
+    State `n` reads `columns[n]` from frame `edges[n]` to `edges[n + 1]`, and lasts a frame or more. The mean is over all
+    the ways of moving each inner edge by up to `reach` frames, weighted by their likelihood.
+    """
+    states, width = len(columns), 2 * reach + 1
+    passes = np.full((2, states + 1, width), -np.inf)
+    for side in range(2):  # The backward pass is the forward pass with time turned round.
+        sign = 1 - 2 * side
+        passes[side, states * side, reach] = 0.0
+        for step in range(states):
+            state = states - 1 - step if side else step
+            source, target = state + side, state + 1 - side
+            inside = -np.inf  # The log-likelihood of the paths that are in this state at `edge`.
+            for edge in range(edges[source] - sign * reach, edges[target] + sign * (reach + 1), sign):
+                if abs(edge - edges[target]) <= reach:
+                    passes[side, target, edge - edges[target] + reach] = inside
+                if abs(edge - edges[source]) <= reach:
+                    inside = _add(inside, passes[side, source, edge - edges[source] + reach])
+                frame = edge - side
+                inside = inside + scores[frame, columns[state]] if edges[0] <= frame < edges[-1] else -np.inf
+    means = np.zeros(states + 1)
+    for n in range(states + 1):
+        means[n] = edges[n]
+        for shift in range(width):
+            means[n] += (shift - reach) * np.exp(passes[0, n, shift] + passes[1, n, shift] - passes[0, states, reach])
+    return means

@@ -1,0 +1,35 @@
+"""Mel spectrograms."""
+
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from wordclock.audio.grid import HOP, SAMPLE_RATE, Floats
+
+FFT_SIZE = 512
+
+# Slaney's mel scale is linear up to the knee and logarithmic above it.
+_KNEE_HZ = 1000.0
+_KNEE_MEL = 15.0
+_LOG_STEP = np.log(6.4) / 27
+
+
+@cache
+def mel_filters(bands: int) -> Floats:
+    """Triangular filters of equal area, as (frequency bins, bands)."""
+    mels = np.linspace(0, _KNEE_MEL + np.log(SAMPLE_RATE / 2 / _KNEE_HZ) / _LOG_STEP, bands + 2)
+    edges = _KNEE_HZ * np.where(mels < _KNEE_MEL, mels / _KNEE_MEL, np.exp(_LOG_STEP * (mels - _KNEE_MEL)))
+    low, centre, high = edges[:-2], edges[1:-1], edges[2:]
+    hertz = np.fft.rfftfreq(FFT_SIZE, 1 / SAMPLE_RATE)[:, None]
+    triangles = np.minimum((hertz - low) / (centre - low), (high - hertz) / (high - centre)).clip(0)
+    return np.asarray(triangles * 2 / (high - low), np.float32)
+
+
+def power_spectra(samples: Floats, window: int, centre: int, hop: int = HOP) -> Floats:
+    """Power as (whole frames, frequency bins), through a Hann window centred `centre` samples into each frame."""
+    padded = np.pad(samples, (window // 2 - centre, window))
+    frames = sliding_window_view(padded, window)[::hop][: len(samples) // hop]
+    # "ortho" is what keeps NumPy's transform in single precision, at twice the speed.
+    spectra = np.fft.rfft(frames * (np.hanning(window) * np.sqrt(FFT_SIZE)).astype(np.float32), FFT_SIZE, norm="ortho")
+    return np.asarray(spectra.real**2 + spectra.imag**2, np.float32)

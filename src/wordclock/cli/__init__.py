@@ -1,0 +1,37 @@
+"""The `wordclock` command. Heavy libraries are imported inside the commands, so that `--help` is quick."""
+
+import os
+import sys
+import warnings
+
+import typer
+
+from wordclock.cli import models, timing, tools
+from wordclock.errors import OptionError, WordclockError
+
+app = typer.Typer(
+    help="Say when each word in a recording was spoken.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "token_normalize_func": lambda token: token.replace("_", "-"),
+    },
+)
+for command in (timing.transcribe, timing.align, tools.evaluate, tools.train, tools.demo, models.models):
+    app.command()(command)
+
+
+def main() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"wordclock: {message}\n"
+    try:
+        app()
+    except WordclockError as error:
+        print(f"wordclock: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, OptionError) else 1)
+    except SystemExit as stop:
+        if stop.code == 130:  # Interrupted. Outputs are atomic, so there is no need to wait for the threads.
+            os._exit(130)
+        raise

@@ -1,0 +1,50 @@
+"""`evaluate`, `train` and `demo`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import wordclock
+from wordclock.cli.timing import Quiet
+from wordclock.errors import ModelError
+from wordclock.progress import Progress
+
+
+def evaluate(
+    reference: Annotated[Path, Argument(help="A manifest, a folder, or one file with the right words.")],
+    hypothesis: Annotated[Path, Argument(help="The results to score, in any of the same forms.")],
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object instead of a table.")] = False,
+) -> None:
+    """Score timing and text against a reference."""
+    from wordclock.evaluate import evaluate as score
+    from wordclock.evaluate.report import table
+
+    figures = score(reference, hypothesis)
+    print(json.dumps(figures) if as_json else table(figures))
+
+
+def train(
+    recipe: Annotated[Path, Argument(metavar="RECIPE.toml")],
+    data: Annotated[Path | None, Option(metavar="DIR", help="Where the manifests are. Default: by the recipe.")] = None,
+    output_dir: Annotated[
+        Path | None, Option("--output-dir", "-o", metavar="DIR", help="The model's folder. Default: runs/RECIPE.")
+    ] = None,
+    quiet: Quiet = False,
+) -> None:
+    """Train a model. Run it again to resume after a stop."""
+    try:
+        from wordclock.train import recipes
+    except ModuleNotFoundError as error:
+        raise ModelError(f"training needs {error.name}: install wordclock with its `train` extra") from error
+    output = output_dir or Path("runs", recipe.stem)
+    recipes.train(recipe, data or recipe.parent, output, Progress(quiet))
+    print(output)
+
+
+def demo() -> None:
+    """Time the words of a bundled sample. Needs no download."""
+    transcript = wordclock.align(wordclock.SAMPLE, wordclock.read_script(wordclock.SAMPLE.with_suffix(".txt")))
+    for word in transcript.words:
+        print(f"{word.start:6.3f} {word.end:6.3f}  {word.text.strip()}")

@@ -1,0 +1,1 @@
+"""From recordings to transcripts: windows, choosing models, and runs over many files."""

@@ -1,0 +1,103 @@
+"""Voice activity, read from the pause class of the timer's network."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordclock.audio.grid import HOP, Floats, to_frames, to_seconds
+from wordclock.timers.hmm.states import PAUSE
+from wordclock.transcript import Span, Word
+
+_SHORTEST_WINDOW = to_frames(10)
+_LONGEST_WINDOW = to_frames(25)
+_PADDING = to_frames(0.4)  # Kept on each side of speech.
+_LONG_SILENCE = to_frames(3)  # Ends a window, and is not sent to the recogniser.
+_SMOOTHING = to_frames(0.15)
+_MAYBE_SPEECH = 0.25  # Below this smoothed probability, it is surely not.
+_CUT_SMOOTHING = to_frames(0.8)
+_BRIDGED_PAUSE = to_frames(0.5)  # Within one untranscribed stretch.
+_LEAST_SPEECH = to_frames(0.2)
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """Audio that starts at `first_frame` of its recording, with its state scores."""
+
+    first_frame: int
+    samples: Floats
+    scores: Floats
+
+    def part(self, start: int, end: int | None = None) -> "Window":
+        return Window(self.first_frame + start, self.samples[start * HOP : end and end * HOP], self.scores[start:end])
+
+
+def speech_probability(scores: Floats) -> Floats:
+    return 1 - np.exp(scores[:, PAUSE])
+
+
+def windows(chunks: Iterable[tuple[Floats, Floats]]) -> Iterator[Window]:
+    """Cut scored audio in its pauses, leaving out long stretches that are surely not speech."""
+    held: Window | None = None
+    for samples, scores in chunks:
+        if held:
+            held = Window(
+                held.first_frame, np.concatenate([held.samples, samples]), np.concatenate([held.scores, scores])
+            )
+        else:
+            held = Window(0, samples, scores)
+        while len(held.scores) > 2 * _LONGEST_WINDOW:
+            window, held = _take(held)
+            yield from window
+    while held and len(held.scores):
+        window, held = _take(held)
+        yield from window
+
+
+def _take(held: Window) -> tuple[list[Window], Window]:
+    """The first window, if speech begins soon, and the audio that is left."""
+    speech = speech_probability(held.scores)
+    runs = _runs(_smooth(speech, _SMOOTHING) > _MAYBE_SPEECH, _LONG_SILENCE)
+    if not runs:
+        return [], held.part(len(speech) - (_PADDING if len(speech) > _LONGEST_WINDOW else 0))
+    start, end = max(runs[0][0] - _PADDING, 0), min(runs[0][1] + _PADDING, len(speech))
+    if start > _LONG_SILENCE:
+        return [], held.part(start)
+    if end - start > _LONGEST_WINDOW:
+        # The wide average finds the longest pause, and the narrow one keeps the cut inside it.
+        busy = _smooth(speech, _CUT_SMOOTHING) + _smooth(speech, _SMOOTHING)
+        earliest, latest = start + _SHORTEST_WINDOW, min(start + _LONGEST_WINDOW, end - _LONG_SILENCE)
+        end = earliest + int(busy[earliest:latest].argmin())
+    return [held.part(start, end)], held.part(end)
+
+
+def untranscribed(speaking: NDArray[np.bool_], first_frame: int, words: Iterable[Word]) -> Iterator[Span]:
+    """The stretches of speech that lie between `words`. `speaking` has a value for each frame from `first_frame` on."""
+    edges = [edge for word in words if word.heard for edge in (word.start, word.end)]
+    edges = [to_seconds(first_frame), *edges, to_seconds(first_frame + len(speaking))]
+    for opens, closes in zip(edges[::2], edges[1::2], strict=True):
+        low, high = to_frames(opens), to_frames(closes)
+        if high - low >= _LEAST_SPEECH:
+            gap = speaking[low - first_frame : high - first_frame]
+            for start, end in _runs(gap, _BRIDGED_PAUSE):
+                if gap[start:end].sum() >= _LEAST_SPEECH:
+                    yield Span(max(to_seconds(low + start), opens), min(to_seconds(low + end), closes))
+
+
+def _smooth(values: Floats, width: int) -> Floats:
+    sums = np.cumsum(np.pad(values, (width // 2 + 1, (width - 1) // 2)), dtype=np.float64)
+    return np.asarray((sums[width:] - sums[:-width]) / width, np.float32)
+
+
+def _runs(flags: NDArray[np.bool_], bridged: int) -> list[tuple[int, int]]:
+    """The start and end of each run of true values, joined across gaps shorter than `bridged`."""
+    starts, ends = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).T
+    apart = np.flatnonzero(starts[1:] - ends[:-1] >= bridged)
+    return list(
+        zip(
+            [*starts[:1].tolist(), *starts[apart + 1].tolist()],
+            [*ends[apart].tolist(), *ends[-1:].tolist()],
+            strict=True,
+        )
+    )

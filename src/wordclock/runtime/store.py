@@ -1,0 +1,118 @@
+"""The cache of models that were fetched from their publishers and prepared for ONNX Runtime."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from wordclock.errors import ModelError
+from wordclock.progress import Progress
+
+Prepare = Callable[[Path, Path, Callable[[float], None]], None]
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("WORDCLOCK_CACHE") or platformdirs.user_cache_path("wordclock"))
+
+
+@dataclass(frozen=True)
+class PublishedModel:
+    """A model on huggingface.co. `layout` numbers the prepared form, and goes up whenever `prepare` changes."""
+
+    name: str
+    repository: str
+    revision: str
+    files: tuple[str, ...]
+    layout: int
+    prepare: Prepare
+
+    def is_ready(self) -> bool:
+        return self._folder(None).is_dir()
+
+    def remove(self) -> None:
+        """Delete every prepared copy, and any unfinished download."""
+        for folder in cache_folder().glob(f"{self.name}-*/"):
+            shutil.rmtree(folder)
+
+    def obtain(self, progress: Progress, source: Path | None = None) -> Path:
+        """The folder of the prepared model, made first if need be, from `source` or else from the publisher.
+
+        A prepared folder appears in one rename, so one that exists is whole. Processes that start together take turns.
+        """
+        if source and (missing := [name for name in self.files if not (source / name).is_file()]):
+            raise ModelError(f"{source}: not a {self.name} model folder: it has no {', '.join(missing)}")
+        folder = self._folder(source)
+        if not folder.is_dir():
+            from filelock import FileLock
+
+            try:
+                folder.parent.mkdir(parents=True, exist_ok=True)
+                with FileLock(f"{folder}.lock"):
+                    if not folder.is_dir():
+                        self._build(folder, source, progress)
+            except OSError as error:
+                raise ModelError(f"cannot store {self.name} in {folder.parent}: {error}") from error
+        return folder
+
+    def _folder(self, source: Path | None) -> Path:
+        version = self.revision
+        if source:
+            stats = [(source / name).stat() for name in self.files]
+            identity = (source.resolve(), [(stat.st_size, stat.st_mtime_ns) for stat in stats])
+            version = hashlib.sha256(repr(identity).encode()).hexdigest()
+        return cache_folder() / f"{self.name}-{version[:12]}-{self.layout}"
+
+    def _build(self, folder: Path, source: Path | None, progress: Progress) -> None:
+        from safetensors import SafetensorError
+
+        download, unfinished = Path(f"{folder}-download"), Path(f"{folder}-unfinished")
+        source = source or self._download(download, progress)
+        unfinished.mkdir(exist_ok=True)
+        try:
+            with progress.task(f"Preparing {self.name}") as report:
+                self.prepare(source, unfinished, lambda share: report(share, 1))
+        except (KeyError, ValueError, SafetensorError) as error:
+            shutil.rmtree(download, ignore_errors=True)
+            raise ModelError(f"{source}: cannot be used as {self.name}: {error}") from error
+        unfinished.rename(folder)
+        shutil.rmtree(download, ignore_errors=True)
+
+    def _download(self, folder: Path, progress: Progress) -> Path:
+        """The publisher's files: from the Hugging Face cache if the user has them there, or else fetched to `folder`."""
+        import huggingface_hub as hub
+
+        cached = [hub.try_to_load_from_cache(self.repository, name, revision=self.revision) for name in self.files]
+        if all(isinstance(path, str) for path in cached):
+            return Path(str(cached[0])).parent
+        try:
+            for name in self.files:
+                with progress.task(f"Downloading {self.name}: {name}") as report:
+                    hub.hf_hub_download(
+                        self.repository, name, revision=self.revision, local_dir=folder, tqdm_class=_meter(report)
+                    )
+        except Exception as error:  # The hub's client passes on the errors of several transports.
+            cause = str(error).strip().partition("\n")[0]
+            raise ModelError(
+                f"cannot download {self.repository} from huggingface.co ({cause}); "
+                "try again, or give --model a folder that holds its files"
+            ) from error
+        return folder
+
+
+def _meter(report: Callable[[float, float | None], None]) -> type:
+    """A class with tqdm's interface that draws nothing, and reports instead."""
+    from tqdm import tqdm
+
+    class Meter(tqdm):  # type: ignore[misc]
+        def __init__(self, *, total: float | None = None, initial: float = 0, **_: object) -> None:
+            super().__init__(total=total, initial=initial, disable=True)
+
+        def update(self, n: float = 1) -> None:
+            self.n += n
+            report(self.n, self.total)
+
+    return Meter

@@ -1,0 +1,85 @@
+"""From written words to the ways that they may sound, in English, Mandarin, or any language by its letters."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Protocol
+
+from wordclock.text.lexicon import Pronunciation, english_lexicon
+from wordclock.text.spoken import readings
+
+if TYPE_CHECKING:
+    from unicode_rbnf import RbnfEngine
+
+Sounds = tuple[tuple[tuple[Pronunciation, ...], ...], ...]
+"""How a written word may sound: its readings, the spoken words of each, and the pronunciations of each of those."""
+
+_LONGEST_WORD = 100  # Characters. The rest of a longer word is not voiced.
+_MOST_HETERONYMS = 3
+
+
+class Speaker(Protocol):
+    def sounds(self, words: Sequence[str]) -> list[Sounds]:
+        """For each written word, how it may sound. One that cannot be voiced has no readings."""
+        ...
+
+
+def speaker_for(language: str) -> Speaker:
+    if language == "en":
+        return English()
+    return Mandarin(language) if language == "zh" else Letters(language)
+
+
+class English:
+    """CMUdict's phones."""
+
+    def __init__(self) -> None:
+        self._pronounce = lru_cache(maxsize=50_000)(english_lexicon().pronounce)
+
+    def sounds(self, words: Sequence[str]) -> list[Sounds]:
+        return [tuple(tuple(map(self._pronounce, reading)) for reading in word) for word in readings(words)]
+
+
+class Letters:
+    """Each letter is a phone. Digits are read as a number where Unicode has the language's rules for that."""
+
+    def __init__(self, language: str) -> None:
+        self._language = language
+
+    def sounds(self, words: Sequence[str]) -> list[Sounds]:
+        plain = (unicodedata.normalize("NFKC", word.strip()[:_LONGEST_WORD]).lower() for word in words)
+        spoken = (self._voice(re.sub(r"\d{1,12}", self._number, word)) for word in plain)
+        return [(reading,) if reading else () for reading in spoken]
+
+    def _voice(self, word: str) -> tuple[tuple[Pronunciation, ...], ...]:
+        letters = tuple(letter for letter in word if unicodedata.category(letter)[0] in "LM")
+        return ((letters,),) if letters else ()
+
+    def _number(self, digits: re.Match[str]) -> str:
+        rules = _number_rules(self._language)
+        return rules.format_number(int(digits[0])).text if rules else ""
+
+
+class Mandarin(Letters):
+    """The initials and finals of pinyin, without tones."""
+
+    def _voice(self, word: str) -> tuple[tuple[Pronunciation, ...], ...]:
+        return tuple(filter(None, map(_syllables, word)))
+
+
+@cache
+def _syllables(character: str) -> tuple[Pronunciation, ...]:
+    from pypinyin import Style, pinyin
+    from pypinyin.contrib.tone_convert import to_finals, to_initials
+
+    found = pinyin(character, Style.NORMAL, heteronym=True, errors="ignore")
+    spellings = found[0][:_MOST_HETERONYMS] if found else []
+    return tuple(tuple(filter(None, (to_initials(one), to_finals(one) or "en"))) for one in spellings)
+
+
+@cache
+def _number_rules(language: str) -> "RbnfEngine | None":
+    from unicode_rbnf import RbnfEngine
+
+    return RbnfEngine.for_language(language) if language in RbnfEngine.get_supported_languages() else None

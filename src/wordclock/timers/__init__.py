@@ -1,0 +1,1 @@
+"""Timers turn audio and words into timed words."""

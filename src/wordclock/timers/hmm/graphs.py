@@ -1,0 +1,128 @@
+"""The state graphs that the timer searches: one for a run of words, and one for any run of phones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from wordclock.align.hmm import SILENT, Graph, Ints
+from wordclock.timers.hmm.states import PAUSE, STATES_PER_PHONE, States
+
+FILLER = -1  # An extra last column of the scores, for speech that has no text.
+
+Arc = tuple[int, float]  # The source state, and a cost.
+
+_SHORTEST_PAUSE = 5  # Frames.
+_PHONE_COST = 4.0  # Of each phone in the loop.
+
+
+@dataclass(frozen=True)
+class Costs:
+    """What each departure from a plain reading of the text costs, in nats."""
+
+    pause: float = 4.0
+    hurried_phone: float = 3.0  # Two frames long, without its middle state.
+    filler: float = 20.0
+    skip: float = 30.0  # The first of a run of words that are not spoken,
+    skip_more: float = 3.0  # and each further one.
+
+
+class WordGraph(NamedTuple):
+    """Word `n` has the states from `starts[n]` up to `ends[n]`. Those between two words are pause and filler."""
+
+    graph: Graph
+    starts: Ints
+    ends: Ints
+
+
+class _Builder:
+    """States are numbered from 0. Arcs may come from below that, where the block before this one lies."""
+
+    def __init__(self) -> None:
+        self.columns: list[int] = []
+        self.arcs: list[list[Arc]] = []
+
+    def add(self, column: int, *arcs: Arc, loops: bool = True) -> int:
+        state = len(self.columns)
+        self.columns.append(column)
+        self.arcs.append([*arcs, (state, 0.0)] if loops and column != SILENT else [*arcs])
+        return state
+
+    def phone(self, column: int, hurried: float, *arcs: Arc) -> int:
+        first = self.add(column, *arcs)
+        middle = self.add(column + 1, (first, 0.0))
+        return self.add(column + 2, (middle, 0.0), (first, hurried))
+
+    def pause(self, source: int, cost: float) -> int:
+        for left in reversed(range(_SHORTEST_PAUSE)):
+            source, cost = self.add(PAUSE, (source, cost), loops=not left), 0.0
+        return source
+
+    def gap(self, costs: Costs) -> int:
+        """What may lie between two words. It follows a block's last two states: its word was spoken, or skipped."""
+        start = self.add(SILENT, (-2, 0.0), (-1, 0.0))
+        ways = [start, self.pause(start, costs.pause), self.add(FILLER, (start, costs.filler))]
+        return self.add(SILENT, *((way, 0.0) for way in ways))
+
+    def graph(self) -> Graph:
+        return Graph(
+            np.array(self.columns, np.int32),
+            np.array([len(arcs) for arcs in self.arcs], np.int32),
+            np.array([state - source for state, arcs in enumerate(self.arcs) for source, _ in arcs], np.int32),
+            np.array([-cost for arcs in self.arcs for _, cost in arcs], np.float32),
+        )
+
+
+def word_graph(words: Sequence[States], costs: Costs) -> WordGraph:
+    opening, closing = _ends(costs)
+    blocks = [opening, *(_word_block(sounds, costs) for sounds in words), closing]
+    edges = np.cumsum([len(block.columns) for block in blocks[:-1]], dtype=np.int32)
+    graph = Graph(*map(np.concatenate, zip(*blocks, strict=True)))
+    return WordGraph(graph, edges[:-1] + len(closing.columns), edges[1:])
+
+
+@cache
+def _ends(costs: Costs) -> tuple[Graph, Graph]:
+    opening, closing = _Builder(), _Builder()
+    opening.add(SILENT)
+    opening.add(SILENT)
+    closing.gap(costs)
+    return opening.graph(), closing.graph()
+
+
+@lru_cache(maxsize=20_000)
+def _word_block(sounds: States, costs: Costs) -> Graph:
+    """A gap, every way to say the word, and a way round it."""
+    block = _Builder()
+    entry = block.gap(costs)
+    spoken: list[Arc] = []
+    for reading in sounds:
+        sources = [(entry, 0.0)]
+        for n, pronunciations in enumerate(reading):
+            if n:
+                joint = block.add(SILENT, *sources)
+                sources = [(joint, 0.0), (block.pause(joint, costs.pause), 0.0)]
+            lasts: list[Arc] = []
+            for phones in pronunciations:
+                arcs = sources
+                for phone in phones:
+                    arcs = [(block.phone(phone, costs.hurried_phone, *arcs), 0.0)]
+                lasts += arcs
+            sources = lasts
+        spoken += sources
+    block.add(SILENT, *spoken)
+    block.add(SILENT, (entry, costs.skip if sounds else 0.0), (-1, costs.skip_more))
+    return block.graph()
+
+
+@cache
+def phone_loop(classes: int) -> Graph:
+    loop = _Builder()
+    start, end = loop.add(SILENT), classes + 1
+    entries = (start, _PHONE_COST), (end, _PHONE_COST)
+    lasts = [loop.add(PAUSE, *entries)]
+    lasts += [loop.phone(column, Costs.hurried_phone, *entries) for column in range(1, classes, STATES_PER_PHONE)]
+    loop.add(SILENT, *((last, 0.0) for last in lasts))
+    return loop.graph()

@@ -1,0 +1,101 @@
+"""Timing a run of words in a stretch of scores that is short enough to search whole."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordclock.align.hmm import Ints, expected_edges, viterbi
+from wordclock.audio.grid import Floats
+from wordclock.timers.hmm.graphs import Costs, WordGraph, word_graph
+from wordclock.timers.hmm.states import PAUSE, STATES_PER_PHONE, States
+
+_REACH = 10  # Frames by which forward-backward may move an edge of the best path.
+
+
+@dataclass(frozen=True)
+class Settings:
+    costs: Costs = field(default_factory=Costs)
+    prior_weight: float = 0.0  # At 1 the posteriors are divided by the state priors in full.
+    floor: float = -10.0  # No frame counts for more than this against a state.
+    filler_margin: float = 1.2  # Nats a frame by which unknown speech fits worse than the right phones are expected to.
+    edge_scale: float = 0.3  # Softens the scores for forward-backward, as neighbouring frames are not independent.
+    even_fit: float = -2.6  # The mean log-probability of its phones at which a word is as likely wrong as right,
+    fit_slope: float = 2.0  # and the rise in log-odds for each nat above that.
+
+
+@dataclass(frozen=True, slots=True)
+class Placement:
+    """Where a word was heard. Phone `n`, given as its first state, runs from frame `edges[n]` to `edges[n + 1]`."""
+
+    phones: list[int]
+    edges: list[float]
+    probability: float
+
+
+def place(
+    posteriors: Floats,
+    log_priors: Floats,
+    words: Sequence[States],
+    settings: Settings,
+    limits: NDArray[np.intp] | None = None,
+) -> list[Placement | None]:
+    """Each word's place, or None if it is not heard. `limits` (words, 2) gives rising frames that each lies within."""
+    scores = _emissions(posteriors, log_priors, settings)
+    lattice = word_graph(words, settings.costs)
+    path = viterbi(scores, lattice.graph, None if limits is None else _band(lattice, limits, len(scores)))
+    if not len(path):
+        return [None] * len(words)
+    firsts = np.flatnonzero(np.diff(path, prepend=-1)).astype(np.int32)
+    columns = lattice.graph.columns[path[firsts]]
+    edges = expected_edges(
+        scores * np.float32(settings.edge_scale), columns, np.append(firsts, np.int32(len(path))), _REACH
+    )
+
+    # A unit is a phone, a pause or a filler.
+    units = np.flatnonzero(
+        np.where(columns <= PAUSE, np.diff(columns, prepend=1) != 0, columns % STATES_PER_PHONE == 1)
+    )
+    fits = np.add.reduceat(_phone_fit(posteriors, lattice.graph.columns[path], settings.floor), firsts[units])
+    fits /= np.diff(firsts[units], append=len(path))
+    unit_columns, unit_edges, unit_fits = columns[units].tolist(), edges[np.append(units, -1)].tolist(), fits.tolist()
+    lows, highs = (np.searchsorted(path[firsts[units]], states).tolist() for states in (lattice.starts, lattice.ends))
+    return [
+        Placement(unit_columns[low:high], unit_edges[low : high + 1], _probability(unit_fits[low:high], settings))
+        if high > low
+        else None
+        for low, high in zip(lows, highs, strict=True)
+    ]
+
+
+def _emissions(posteriors: Floats, log_priors: Floats, settings: Settings) -> Floats:
+    """The scores of the classes, then the filler's. It is what the right state is expected to score, less a margin.
+
+    So the filler asks less of the text where the sound is unclear.
+    """
+    scores = np.maximum(posteriors, settings.floor) - np.float32(settings.prior_weight) * log_priors
+    expected = (np.exp(posteriors) * scores).sum(axis=1)
+    return np.column_stack([scores, np.maximum(expected - settings.filler_margin, scores[:, PAUSE])])
+
+
+def _band(lattice: WordGraph, limits: NDArray[np.intp], frames: int) -> tuple[Ints, Ints]:
+    """At each frame, the words that may be under way, with the gaps on both sides of them."""
+    passed = np.searchsorted(limits[:, 1], np.arange(frames), side="right")
+    begun = np.searchsorted(limits[:, 0], np.arange(frames), side="right")
+    high = np.append(lattice.starts, np.int32(len(lattice.graph.columns)))[begun]
+    high[-1] = len(lattice.graph.columns)
+    return np.append(np.int32(0), lattice.ends)[passed], high
+
+
+def _phone_fit(posteriors: Floats, columns: Ints, floor: float) -> Floats:
+    """Each frame's log-probability of being in any state of the phone that the path gives it."""
+    first = columns - (columns - 1) % STATES_PER_PHONE
+    states = (first[:, None] + np.arange(STATES_PER_PHONE)).clip(PAUSE)
+    total = np.exp(np.take_along_axis(posteriors, states, axis=1)).sum(axis=1)
+    fit: Floats = np.log(total.clip(np.exp(floor), 1))
+    return fit
+
+
+def _probability(fits: list[float], settings: Settings) -> float:
+    return round(1 / (1 + float(np.exp(settings.fit_slope * (settings.even_fit - sum(fits) / len(fits))))), 3)

@@ -1,0 +1,63 @@
+"""Timing a text of any length: anchors cut the work into stretches, and each is searched whole."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from wordclock.align.anchors import find_anchors
+from wordclock.audio.grid import Floats, to_frames
+from wordclock.timers.hmm.search import Placement
+from wordclock.timers.hmm.states import STATES_PER_PHONE, States
+from wordclock.timers.hmm.tape import Tape
+
+Search = Callable[[Floats, Sequence[States]], list[Placement | None]]
+
+_SPACING = to_frames(12)  # Between the anchors that are used.
+_LONGEST = to_frames(60)  # Searched at once, where there are no anchors,
+_MOST_WORDS = 400  # with this many words.
+# A search runs this far past its anchor, and what it finds there is left for the next.
+_OVERRUN = to_frames(2.5)
+_OVERRUN_WORDS = 15
+
+
+def place_all(tape: Tape, words: Sequence[States], search: Search) -> Iterator[tuple[int, Placement | None]]:
+    """For each word in turn, the frame that its placement counts from, and the placement."""
+    word = frame = 0
+    for stop_word, stop_frame in [*_anchors(tape, words), (len(words), tape.frames)]:
+        while word < stop_word:
+            arrives = stop_frame - frame <= _LONGEST
+            end = stop_frame + _OVERRUN if arrives else frame + _LONGEST
+            numbers: Sequence[int] = range(word, min(stop_word + _OVERRUN_WORDS, len(words)))
+            if len(numbers) > _MOST_WORDS:  # Text that is not spoken. What is spoken lies next to an anchor.
+                tail = _MOST_WORDS // 2 if arrives else 0
+                numbers = [*numbers[: _MOST_WORDS - tail], *numbers[len(numbers) - tail :]]
+            found = search(tape.read(frame, end), [words[n] for n in numbers])
+            safe = (end if arrives else end - _OVERRUN) - frame
+            kept = {
+                n: at for n, at in zip(numbers, found, strict=True) if at and n < stop_word and at.edges[-1] <= safe
+            }
+            done = stop_word if arrives else max(kept, default=word - 1) + 1
+            yield from ((frame, kept.get(n)) for n in range(word, done))
+            spoken_until = frame + (round(kept[max(kept)].edges[-1]) if kept else 0)
+            word, frame = done, max(spoken_until, end - 3 * _OVERRUN, frame)
+
+
+def _anchors(tape: Tape, words: Sequence[States]) -> Iterator[tuple[int, int]]:
+    """Words that are surely heard, each with a frame inside it."""
+    if tape.frames <= 2 * _SPACING and len(words) <= _MOST_WORDS:
+        return
+    likeliest = [
+        bytes(state // STATES_PER_PHONE for spoken in (sounds or [()])[0] for state in spoken[0]) for sounds in words
+    ]
+    heard, frames = tape.phones()
+    here, there = find_anchors(heard, np.frombuffer(b"".join(likeliest), np.uint8))
+    numbers = np.searchsorted(np.cumsum([len(phones) for phones in likeliest]), there, side="right")
+    anchors = list(zip(numbers.tolist(), frames[here].tolist(), strict=True))
+    # An anchor is used when waiting for the next would make the stretch long, so both sides of a gap have one.
+    last_word = last_frame = 0
+    for (number, frame), (next_number, next_frame) in zip(
+        anchors, [*anchors[1:], (len(words), tape.frames)], strict=False
+    ):
+        if next_frame - last_frame > _SPACING or next_number - last_word > _MOST_WORDS // 4:
+            yield number, frame
+            last_word, last_frame = number, frame

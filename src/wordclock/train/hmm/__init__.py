@@ -1,0 +1,1 @@
+"""Training `hmm` timers: a network for English, or Gaussian mixtures for any language."""

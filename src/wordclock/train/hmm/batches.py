@@ -1,0 +1,119 @@
+"""Training batches: pieces of labelled speech, each put through a made-up room, line and background."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from wordclock.audio.grid import HOP, SAMPLE_RATE, Floats
+from wordclock.timers.hmm.scorer import STRIDE, spectra
+from wordclock.timers.hmm.states import PAUSE
+from wordclock.train import noises
+
+_PIECE = 2**16  # Samples: about four seconds, and a fast length for a Fourier transform.
+_SPEEDS = tuple(length / _PIECE for length in (57344, 61440, 65536, 65536, 69120, 73728))  # Also fast lengths.
+_BACKGROUNDS = 60  # Of each kind.
+_BABBLERS = 6
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """Audio, with the class and first frame of each of its states."""
+
+    samples: NDArray[np.int16]
+    classes: NDArray[np.intp]
+    starts: NDArray[np.float64]
+
+
+class Batches:
+    def __init__(self, utterances: Sequence[Utterance], chances: Sequence[float], seed: int) -> None:
+        self._utterances = utterances
+        self._chances = np.array(chances) / sum(chances)
+        rng = np.random.default_rng(seed)
+        kinds = (noises.hiss, noises.hiss, noises.music, noises.music, noises.knocks, self._babble)
+        self._backgrounds = [kind(rng, 2 * _PIECE) for kind in kinds for _ in range(_BACKGROUNDS)]
+
+    def draw(self, rng: Generator, rows: int, frames: int) -> tuple[Floats, NDArray[np.intp]]:
+        """Power spectra (rows, groups, STRIDE, bins) and classes (rows, frames). Pieces run on from row to row."""
+        pieces: list[tuple[Floats, NDArray[np.intp]]] = []
+        while sum(len(labels) for _, labels in pieces) < rows * frames:
+            pieces.append(self._piece(rng))
+        power, labels = (np.concatenate(parts)[: rows * frames] for parts in zip(*pieces, strict=True))
+        return power.reshape(rows, frames // STRIDE, STRIDE, -1), labels.reshape(rows, frames)
+
+    def _piece(self, rng: Generator) -> tuple[Floats, NDArray[np.intp]]:
+        utterance = self._utterances[rng.choice(len(self._utterances), p=self._chances)]
+        speed = rng.choice(_SPEEDS)
+        taken = round(_PIECE * speed)
+        spare = len(utterance.samples) - taken
+        # A piece may hang over either end, where there is then only the background, or digital silence.
+        first = int(rng.integers(min(spare, 0) - 8000, max(spare, 0) + 8000))
+        piece = np.zeros(taken, np.float32)
+        held = utterance.samples[max(first, 0) : max(first + taken, 0)]
+        piece[max(-first, 0) :][: len(held)] = held
+        speechless = rng.random() < 0.06
+        samples = self._degrade(rng, piece * (not speechless), speechless)
+
+        hop = round(HOP * 2 ** rng.triangular(-0.4, 0, 0.5))  # A longer hop is faster talk at the same pitch.
+        power = spectra(samples, hop)
+        # Reading a random point of each frame teaches the network the fraction of it that a state fills.
+        positions = (first + (np.arange(len(power)) + rng.random(len(power))) * hop * speed) / HOP
+        labels = utterance.classes[np.searchsorted(utterance.starts, positions) - 1]
+        labels[speechless | (positions < utterance.starts[0]) | (positions * HOP >= len(utterance.samples))] = PAUSE
+        kept = slice(None) if speechless else _near_speech(labels, int(rng.integers(10, 80)))
+        return power[kept], labels[kept]
+
+    def _degrade(self, rng: Generator, piece: Floats, speechless: bool) -> Floats:
+        spectrum = np.zeros(_PIECE // 2 + 1, np.complex64)
+        source = np.fft.rfft(piece, norm="ortho")[: len(spectrum)]
+        spectrum[: len(source)] = source
+        if rng.random() < 0.25:
+            spectrum *= np.fft.rfft(_room(rng), _PIECE, norm="ortho")
+        samples = noises.unit(np.fft.irfft(spectrum, norm="ortho"))
+        for chance in (0.55, 0.15):
+            if speechless or rng.random() < chance:
+                background = self._backgrounds[rng.integers(len(self._backgrounds))][rng.integers(_PIECE) :][:_PIECE]
+                samples += background * np.float32(10 ** (-rng.uniform(5, 35) / 20))
+        if rng.random() < 0.1:
+            samples = np.tanh(samples * np.float32(rng.uniform(0.3, 2)))
+        if rng.random() < 0.75:
+            samples = np.fft.irfft(np.fft.rfft(samples, norm="ortho") * _channel(rng), norm="ortho")
+        if rng.random() < 0.15:
+            samples += rng.standard_normal(_PIECE, np.float32) * np.float32(
+                samples.std() * 10 ** (-rng.uniform(12, 50) / 20)
+            )
+        return noises.unit(samples) * np.float32(0.03 * 10 ** (rng.normal(0, 7) / 20))
+
+    def _babble(self, rng: Generator, length: int) -> Floats:
+        talkers = (self._utterances[n].samples for n in rng.integers(len(self._utterances), size=_BABBLERS))
+        return noises.unit(sum(noises.unit(np.resize(talker[::-1], length).astype(np.float32)) for talker in talkers))
+
+
+def _near_speech(labels: NDArray[np.intp], margin: int) -> slice:
+    spoken = np.flatnonzero(labels != PAUSE)
+    return slice(max(spoken[0] - margin, 0), spoken[-1] + margin) if len(spoken) else slice(None)
+
+
+def _room(rng: Generator) -> Floats:
+    """An impulse response: the direct sound, and a tail that falls by 60 dB in 0.15 to 0.9 s."""
+    t = np.arange(SAMPLE_RATE // 2) / SAMPLE_RATE
+    tail = rng.standard_normal(len(t)) * 1000 ** (-t / rng.uniform(0.15, 0.9)) * (t > 0.003)
+    tail *= 10 ** (-rng.uniform(-3, 15) / 20) / np.linalg.norm(tail)
+    tail[0] = 1
+    return np.asarray(tail, np.float32)
+
+
+def _channel(rng: Generator) -> Floats:
+    """Gains by frequency: an uneven microphone, and at times a telephone line or a low sample rate."""
+    hertz = np.linspace(1, SAMPLE_RATE / 2, _PIECE // 2 + 1, dtype=np.float32)
+    gains = noises.smooth_curve(rng, len(hertz), 4)
+    kind = rng.random()
+    if kind < 0.35:
+        gains /= 1 + np.exp(
+            ((hertz - (rng.uniform(3000, 4000) if kind < 0.25 else rng.uniform(4000, 7500))) / 50).clip(max=12)
+        )
+    if kind < 0.18:
+        gains /= 1 + (rng.uniform(150, 400) / hertz) ** 5
+    return gains

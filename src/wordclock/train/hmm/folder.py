@@ -1,0 +1,23 @@
+"""Writing the folder that `--timer` takes."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from wordclock.audio.features import FFT_SIZE
+from wordclock.runtime.descriptions import write_description
+from wordclock.timers.hmm.scorer import STRIDE
+from wordclock.timers.hmm.states import Inventory
+from wordclock.timers.hmm.timer import NETWORK
+from wordclock.train.export import export_onnx
+
+
+def save_timer(
+    model: torch.nn.Module, language: str, inventory: Inventory, frames: NDArray[np.float64], output: Path
+) -> None:
+    """`model` maps power spectra to log-posteriors, and `frames` counts each class in the training speech."""
+    export_onnx(model, torch.ones(1, 64, STRIDE, FFT_SIZE // 2 + 1), output / NETWORK, {1: "groups"})
+    log_priors = np.log((frames + 1) / (frames + 1).sum()).round(3).tolist()
+    write_description(output, "hmm", language=language, phones=inventory.phones, log_priors=log_priors)
