@@ -6,6 +6,7 @@
 """
 
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -37,6 +38,9 @@ __all__ = [
     "read_script",
     "transcribe",
 ]
+
+# The first import of a subpackage binds its name here, so that must happen before the function `align` is defined.
+import_module("wordclock.align")
 
 SAMPLE = Path(__file__).parent / "data" / "sample.flac"
 """A few seconds of synthesised speech. Its text is beside it, as `sample.txt`."""

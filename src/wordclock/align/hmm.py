@@ -133,8 +133,8 @@ def _add(a: float, b: float) -> float:
 def expected_edges(scores: NDArray[np.float32], columns: Ints, edges: Ints, reach: int) -> NDArray[np.float64]:
     """Forward-backward along a chain of states: the mean frame at which each begins, which is finer than a frame.
 
-    State `n` reads `columns[n]` from frame `edges[n]` to `edges[n + 1]`, and lasts a frame or more. The mean is over all
-    the ways of moving each inner edge by up to `reach` frames, weighted by their likelihood.
+    State `n` reads `columns[n]` from frame `edges[n]` to `edges[n + 1]`, and lasts a frame or more. The mean is over
+    all the ways of moving each inner edge by up to `reach` frames, weighted by their likelihood.
     """
     states, width = len(columns), 2 * reach + 1
     passes = np.full((2, states + 1, width), -np.inf)

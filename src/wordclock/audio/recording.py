@@ -1,35 +1,34 @@
 """Audio or video as a stream of 16 kHz mono samples, on the clock that a media player shows."""
 
+import io
 import os
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
-from pathlib import Path
-from typing import Any, BinaryIO
+from collections.abc import Iterator
+from numbers import Real
+from typing import Any
 
 import av
 import numpy as np
-from av.container import InputContainer
 from numpy.typing import NDArray
 
 from wordclock.audio.grid import HOP, SAMPLE_RATE, Floats
+from wordclock.audio.media import File, Track, open_track
 from wordclock.errors import InputError, InputWarning
 
-Source = str | os.PathLike[str] | BinaryIO | tuple[NDArray[Any], int]
+Source = File | tuple[NDArray[Any], int]
 
 MAX_HOURS = 48
 _BLOCK_SECONDS = 10
 _CLOCK_SLACK = 0.03  # Seconds that a timestamp may stray from the sample count, through rounding in the container.
 _CLOCK_RESET = 1.0  # A timestamp that goes back by more seconds than this starts a new clock, as in joined streams.
-_SHORTFALL = 0.5  # Seconds by which the sound may fall short of its declared length.
 _MAX_CHANNELS = 64
 
 
 class Recording:
-    """Iterate once for blocks of samples. `seconds` grows as they are read; `expected_seconds` is the header's claim."""
+    """Iterate once for blocks of samples. `seconds` grows as they come; `expected_seconds` is the header's claim."""
 
     def __init__(self, source: Source) -> None:
-        self.name = "audio" if isinstance(source, tuple) else _name_of(source)
+        self.name = _name_of(source)
         self.expected_seconds: float | None = None
         self._source = source
         self._samples = 0
@@ -42,9 +41,10 @@ class Recording:
         source = self._source
         blocks = self._slice(*source) if isinstance(source, tuple) else self._decode(source)
         try:
-            for block in _mix_down(blocks):
-                if not np.isfinite(block).all():
+            for channels in blocks:
+                if not np.isfinite(channels).all():
                     raise InputError(f"{self.name}: some samples are not numbers (NaN or infinity)")
+                block = _mix_down(channels)
                 self._samples += len(block)
                 self._check_length(self.seconds)
                 yield block
@@ -63,6 +63,10 @@ class Recording:
         if seconds > MAX_HOURS * 3600:
             raise InputError(f"{self.name}: longer than the limit of {MAX_HOURS} hours")
 
+    def _check_rate(self, rate: int) -> None:
+        if not 1000 <= rate <= 768_000:
+            raise InputError(f"{self.name}: {rate} is not a sample rate in hertz")
+
     def _slice(self, samples: NDArray[Any], rate: int) -> Iterator[Floats]:
         samples = np.atleast_2d(samples)
         if samples.shape[0] > samples.shape[1]:
@@ -75,8 +79,7 @@ class Recording:
             raise InputError(
                 f"samples must be floats, int16 or int32 in one or two axes, not {samples.dtype} {samples.shape}"
             )
-        if not 1000 <= rate <= 768_000:
-            raise InputError(f"{rate} is not a sample rate in hertz")
+        self._check_rate(rate)
         self.expected_seconds = samples.shape[1] / rate
         scale = np.float32(1 / np.iinfo(samples.dtype).max if samples.dtype.kind == "i" else 1)
         resampler = _Resampler()
@@ -88,28 +91,16 @@ class Recording:
             yield from resampler.feed(frame)
         yield from resampler.flush()
 
-    def _decode(self, source: str | os.PathLike[str] | BinaryIO) -> Iterator[Floats]:
-        with Path(source).open("rb") if isinstance(source, str | os.PathLike) else nullcontext(source) as file:
-            if file.seekable() and not _has_bytes(file):
-                raise InputError(f"{self.name}: the file is empty")
-            # With no protocol allowed, a playlist cannot make the decoder open another file or a URL.
-            with av.open(file, "r", options={"protocol_whitelist": "none"}, metadata_errors="ignore") as container:
-                yield from self._follow_clock(container)
+    def _decode(self, source: File) -> Iterator[Floats]:
+        with open_track(source, self.name) as track:
+            yield from self._follow_clock(track)
 
-    def _follow_clock(self, container: InputContainer) -> Iterator[Floats]:
+    def _follow_clock(self, track: Track) -> Iterator[Floats]:
         """Place each frame at its timestamp: a late one follows silence, and an early one is dropped."""
-        if not container.streams.audio:
-            raise InputError(f"{self.name}: has no audio track")
-        stream = max(container.streams.audio, key=lambda track: av.stream.Disposition.default in track.disposition)
-        if container.duration:
-            self.expected_seconds = container.duration / av.time_base
-            self._check_length(self.expected_seconds)
-        origin = max(container.start_time or 0, 0) / av.time_base
-        resampler, position, damaged = _Resampler(), 0.0, False
-        for frame in _decode_frames(container, stream):
-            if frame is None:
-                damaged = True
-                continue
+        self.expected_seconds = track.expected_seconds
+        resampler, origin, position = _Resampler(), track.origin, 0.0
+        for frame in track.frames():
+            self._check_rate(frame.sample_rate)
             lag = 0.0 if frame.time is None else frame.time - origin - position
             if lag < -_CLOCK_RESET:
                 origin += lag
@@ -123,8 +114,9 @@ class Recording:
             position += frame.samples / frame.sample_rate
             yield from resampler.feed(frame)
         yield from resampler.flush()
-        declared = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0.0
-        if position and (damaged or position < declared - _SHORTFALL):
+        if not track.is_whole(position):
+            if not position:
+                raise InputError(f"{self.name}: truncated or damaged, and none of its sound can be decoded")
             message = f"{self.name}: truncated or damaged; using the {position:.1f} s that it holds"
             warnings.warn(message, InputWarning, stacklevel=2)
 
@@ -158,29 +150,17 @@ class _Resampler:
             yield np.asarray(converted.to_ndarray(), np.float32).reshape(converted.samples, -1)
 
 
-def _name_of(source: str | os.PathLike[str] | BinaryIO) -> str:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else str(getattr(source, "name", "audio"))
-
-
-def _has_bytes(file: BinaryIO) -> bool:
-    start = file.tell()
-    found = bool(file.read(1))
-    file.seek(start)
-    return found
-
-
-def _decode_frames(container: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame | None]:
-    """Yield the frames that can be decoded, and None wherever the file is damaged."""
-    try:
-        for packet in container.demux(stream):
-            try:
-                yield from packet.decode()
-                if packet.is_corrupt:
-                    yield None
-            except av.InvalidDataError:
-                yield None
-    except (av.InvalidDataError, av.EOFError):
-        yield None
+def _name_of(source: object) -> str:
+    """What messages call a source. Raises if it is not one."""
+    match source:
+        case str() | os.PathLike():
+            return str(os.fspath(source))
+        case tuple((_, Real())):
+            return "audio"
+        case _ if hasattr(source, "read") and not isinstance(source, io.TextIOBase):
+            return name if isinstance(name := getattr(source, "name", None), str) else "audio"
+    forms = "a path, a file opened in binary mode, or samples with their rate, as (samples, 16000)"
+    raise InputError(f"audio must be {forms}, not {type(source).__name__}")
 
 
 def _silence(samples: int) -> Iterator[Floats]:
@@ -189,12 +169,10 @@ def _silence(samples: int) -> Iterator[Floats]:
         yield np.zeros((min(step, samples - start), 1), np.float32)
 
 
-def _mix_down(blocks: Iterable[Floats]) -> Iterator[Floats]:
+def _mix_down(block: Floats) -> Floats:
     """Average the channels, turning one of a stereo pair over where the two would cancel."""
-    for block in blocks:
-        if block.shape[1] == 2:
-            left, right = block.T
-            opposed = 4 * (left * right).sum() < -(left * left + right * right).sum()
-            yield (left - right if opposed else left + right) / 2
-        else:
-            yield block.mean(axis=1)
+    if block.shape[1] != 2:
+        return np.asarray(block.mean(axis=1))
+    left, right = block.T
+    opposed = 4 * (left * right).sum() < -(left * left + right * right).sum()
+    return np.asarray((left - right if opposed else left + right) / 2)

@@ -28,7 +28,7 @@ def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"wordclock: {message}\n"
     try:
         app()
-    except WordclockError as error:
+    except (WordclockError, OSError) as error:
         print(f"wordclock: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, OptionError) else 1)
     except SystemExit as stop:

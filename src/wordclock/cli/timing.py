@@ -17,6 +17,12 @@ from wordclock.pipeline.corpus import Job, find_jobs
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
 
 
+def check_output_folder(folder: Path) -> None:
+    """Refuse, before any long work, a folder that cannot be made."""
+    if file := next((path for path in (folder, *folder.parents) if path.is_file()), None):
+        raise OptionError(f"{file}: is a file, so it cannot hold the output")
+
+
 def _run(
     inputs: list[Path],
     jobs: list[Job | InputError],
@@ -43,8 +49,7 @@ def _run(
     formats = list(FORMATS) if output_format == "all" else [name.strip() for name in output_format.lower().split(",")]
     if unknown := [name for name in formats if name not in FORMATS]:
         raise OptionError(f"unknown output format {unknown[0]!r}; choose from {', '.join(FORMATS)}, or all")
-    if output_dir.exists() and not output_dir.is_dir():
-        raise OptionError(f"{output_dir}: is a file, so it cannot be the output folder")
+    check_output_folder(output_dir)
     style = SubtitleStyle(
         max_line_width=max_line_width,
         max_line_count=max_line_count,

@@ -7,9 +7,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 import wordclock
-from wordclock.cli.timing import Quiet
-from wordclock.errors import ModelError
+from wordclock.cli.timing import Quiet, check_output_folder
+from wordclock.errors import ModelError, OptionError
 from wordclock.progress import Progress
+from wordclock.runtime.descriptions import DESCRIPTION, read_description
 
 
 def evaluate(
@@ -34,11 +35,17 @@ def train(
     quiet: Quiet = False,
 ) -> None:
     """Train a model. Run it again to resume after a stop."""
+    output = output_dir or Path("runs", recipe.stem)
+    check_output_folder(output)
+    if (output / DESCRIPTION).exists():
+        try:
+            read_description(output)
+        except ModelError as error:
+            raise OptionError(f"{output / DESCRIPTION}: would be overwritten; choose another output folder") from error
     try:
         from wordclock.train import recipes
     except ModuleNotFoundError as error:
         raise ModelError(f"training needs {error.name}: install wordclock with its `train` extra") from error
-    output = output_dir or Path("runs", recipe.stem)
     recipes.train(recipe, data or recipe.parent, output, Progress(quiet))
     print(output)
 

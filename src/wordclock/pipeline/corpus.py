@@ -37,6 +37,8 @@ def find_jobs(inputs: Sequence[Path], with_text: bool) -> list[Job | InputError]
                 found.append(_paired(path, Path(path.stem), _texts(path.parent.glob("*")) if with_text else None))
         except InputError as error:
             found.append(error)
+        except OSError as error:
+            found.append(InputError(f"{path}: {error.strerror}"))
     jobs = [job for job in found if isinstance(job, Job)]
     if len({job.name.as_posix().casefold() for job in jobs}) < len(jobs):
         names = iter(result_names([job.audio for job in jobs]))

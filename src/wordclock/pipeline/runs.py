@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from wordclock.errors import InputError, OutputError
+from wordclock.errors import InputError, OutputError, WordclockError
 from wordclock.formats import FORMATS, SubtitleStyle
 from wordclock.formats.scripts import read_script
 from wordclock.pipeline.corpus import Job
@@ -34,12 +34,12 @@ def run_jobs(
     sound = [job for job in jobs if isinstance(job, Job)]
     read = [*inputs, *(path for job in sound for path in (job.audio, job.text) if isinstance(path, Path))]
     protected = {_identity(path) for path in read} - {None}
-    names = {job.name for job in sound}
+    names = {str(job.name).casefold() for job in sound}
 
     def output(own: Path, extension: str) -> Path:
         name = own
         while _identity(path := destination.folder / f"{name}{extension}") in protected or (
-            name != own and name in names
+            name != own and str(name).casefold() in names
         ):
             name = Path(f"{name}_aligned")
         return path
@@ -54,6 +54,10 @@ def run_jobs(
                 transcript.save(output(job.name, FORMATS[format].extension), **asdict(destination.style))
         except (InputError, OutputError) as error:
             return Problem(str(error))
+        except WordclockError:  # A model or an option is at fault, so every other job would fail too.
+            raise
+        except Exception as error:
+            return Problem(f"{job.audio}: failed unexpectedly: {error!r}")
         if transcript.matches_audio:
             return None
         heard, total = sum(word.heard for word in transcript.words), len(transcript.words)

@@ -14,6 +14,8 @@ from wordclock.progress import Progress
 
 Prepare = Callable[[Path, Path, Callable[[float], None]], None]
 
+_VERSION_DIGITS = 12
+
 
 def cache_folder() -> Path:
     return Path(os.environ.get("WORDCLOCK_CACHE") or platformdirs.user_cache_path("wordclock"))
@@ -35,7 +37,7 @@ class PublishedModel:
 
     def remove(self) -> None:
         """Delete every prepared copy, and any unfinished download."""
-        for folder in cache_folder().glob(f"{self.name}-*/"):
+        for folder in cache_folder().glob(f"{self.name}-{'[0-9a-f]' * _VERSION_DIGITS}-*/"):
             shutil.rmtree(folder)
 
     def obtain(self, progress: Progress, source: Path | None = None) -> Path:
@@ -64,14 +66,15 @@ class PublishedModel:
             stats = [(source / name).stat() for name in self.files]
             identity = (source.resolve(), [(stat.st_size, stat.st_mtime_ns) for stat in stats])
             version = hashlib.sha256(repr(identity).encode()).hexdigest()
-        return cache_folder() / f"{self.name}-{version[:12]}-{self.layout}"
+        return cache_folder() / f"{self.name}-{version[:_VERSION_DIGITS]}-{self.layout}"
 
     def _build(self, folder: Path, source: Path | None, progress: Progress) -> None:
         from safetensors import SafetensorError
 
         download, unfinished = Path(f"{folder}-download"), Path(f"{folder}-unfinished")
         source = source or self._download(download, progress)
-        unfinished.mkdir(exist_ok=True)
+        shutil.rmtree(unfinished, ignore_errors=True)
+        unfinished.mkdir()
         try:
             with progress.task(f"Preparing {self.name}") as report:
                 self.prepare(source, unfinished, lambda share: report(share, 1))
@@ -82,7 +85,7 @@ class PublishedModel:
         shutil.rmtree(download, ignore_errors=True)
 
     def _download(self, folder: Path, progress: Progress) -> Path:
-        """The publisher's files: from the Hugging Face cache if the user has them there, or else fetched to `folder`."""
+        """The publisher's files: from the user's Hugging Face cache if they are there, or else fetched to `folder`."""
         import huggingface_hub as hub
 
         cached = [hub.try_to_load_from_cache(self.repository, name, revision=self.revision) for name in self.files]
