@@ -16,12 +16,12 @@ _LOG_STEP = np.log(6.4) / 27
 
 
 @cache
-def mel_filters(bands: int) -> Floats:
+def mel_filters(bands: int, fft_size: int = FFT_SIZE) -> Floats:
     """Triangular filters of equal area, as (frequency bins, bands)."""
     mels = np.linspace(0, _KNEE_MEL + np.log(SAMPLE_RATE / 2 / _KNEE_HZ) / _LOG_STEP, bands + 2)
     edges = _KNEE_HZ * np.where(mels < _KNEE_MEL, mels / _KNEE_MEL, np.exp(_LOG_STEP * (mels - _KNEE_MEL)))
     low, centre, high = edges[:-2], edges[1:-1], edges[2:]
-    hertz = np.fft.rfftfreq(FFT_SIZE, 1 / SAMPLE_RATE)[:, None]
+    hertz = np.fft.rfftfreq(fft_size, 1 / SAMPLE_RATE)[:, None]
     triangles = np.minimum((hertz - low) / (centre - low), (high - hertz) / (high - centre)).clip(0)
     return np.asarray(triangles * 2 / (high - low), np.float32)
 

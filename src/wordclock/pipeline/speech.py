@@ -1,17 +1,16 @@
 """Voice activity, read from the pause class of the timer's network."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordclock.audio.grid import HOP, Floats, to_frames, to_seconds
+from wordclock.audio.grid import Floats, to_frames, to_seconds
+from wordclock.audio.window import Window
 from wordclock.timers.hmm.states import PAUSE
 from wordclock.transcript import Span, Word
 
-_SHORTEST_WINDOW = to_frames(10)
-_LONGEST_WINDOW = to_frames(25)
+_SHORTEST_SHARE = 0.6  # Of the longest window, before which there is no cut.
 _PADDING = to_frames(0.4)  # Kept on each side of speech.
 _LONG_SILENCE = to_frames(3)  # Ends a window, and is not sent to the recogniser.
 _SMOOTHING = to_frames(0.15)
@@ -21,24 +20,13 @@ _BRIDGED_PAUSE = to_frames(0.5)  # Within one untranscribed stretch.
 _LEAST_SPEECH = to_frames(0.2)
 
 
-@dataclass(frozen=True, slots=True)
-class Window:
-    """Audio that starts at `first_frame` of its recording, with its state scores."""
-
-    first_frame: int
-    samples: Floats
-    scores: Floats
-
-    def part(self, start: int, end: int | None = None) -> "Window":
-        return Window(self.first_frame + start, self.samples[start * HOP : end and end * HOP], self.scores[start:end])
+def is_speech(scores: Floats) -> NDArray[np.bool_]:
+    return np.asarray(scores[:, PAUSE] < np.log(0.5))
 
 
-def speech_probability(scores: Floats) -> Floats:
-    return 1 - np.exp(scores[:, PAUSE])
-
-
-def windows(chunks: Iterable[tuple[Floats, Floats]]) -> Iterator[Window]:
+def windows(chunks: Iterable[tuple[Floats, Floats]], longest_seconds: float) -> Iterator[Window]:
     """Cut scored audio in its pauses, leaving out long stretches that are surely not speech."""
+    longest = to_frames(longest_seconds)
     held: Window | None = None
     for samples, scores in chunks:
         if held:
@@ -47,27 +35,27 @@ def windows(chunks: Iterable[tuple[Floats, Floats]]) -> Iterator[Window]:
             )
         else:
             held = Window(0, samples, scores)
-        while len(held.scores) > 2 * _LONGEST_WINDOW:
-            window, held = _take(held)
+        while len(held.scores) > longest + 2 * _LONG_SILENCE:
+            window, held = _take(held, longest)
             yield from window
     while held and len(held.scores):
-        window, held = _take(held)
+        window, held = _take(held, longest)
         yield from window
 
 
-def _take(held: Window) -> tuple[list[Window], Window]:
+def _take(held: Window, longest: int) -> tuple[list[Window], Window]:
     """The first window, if speech begins soon, and the audio that is left."""
-    speech = speech_probability(held.scores)
+    speech = 1 - np.exp(held.scores[:, PAUSE])
     runs = _runs(_smooth(speech, _SMOOTHING) > _MAYBE_SPEECH, _LONG_SILENCE)
     if not runs:
-        return [], held.part(len(speech) - (_PADDING if len(speech) > _LONGEST_WINDOW else 0))
+        return [], held.part(len(speech) - (_PADDING if len(speech) > longest else 0))
     start, end = max(runs[0][0] - _PADDING, 0), min(runs[0][1] + _PADDING, len(speech))
     if start > _LONG_SILENCE:
         return [], held.part(start)
-    if end - start > _LONGEST_WINDOW:
+    if end - start > longest:
         # The wide average finds the longest pause, and the narrow one keeps the cut inside it.
         busy = _smooth(speech, _CUT_SMOOTHING) + _smooth(speech, _SMOOTHING)
-        earliest, latest = start + _SHORTEST_WINDOW, min(start + _LONGEST_WINDOW, end - _LONG_SILENCE)
+        earliest, latest = start + int(_SHORTEST_SHARE * longest), min(start + longest, end - longest // 8)
         end = earliest + int(busy[earliest:latest].argmin())
     return [held.part(start, end)], held.part(end)
 

@@ -1,12 +1,31 @@
 """Recognisers turn a window of audio into words."""
 
-from typing import Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from wordclock.audio.grid import Floats
 from wordclock.transcript import Word
+
+if TYPE_CHECKING:
+    from wordclock.audio.grid import Floats
+
+
+class Recognised(NamedTuple):
+    """Each word has its leading space, and times that count from the start of the window."""
+
+    words: list[Word]
+    language: str
 
 
 class Recogniser(Protocol):
-    def recognise(self, samples: Floats) -> list[Word]:
-        """The words in up to 30 s of audio, each with a leading space and a rough time. Threads may call it at once."""
+    @property
+    def window_seconds(self) -> float:
+        """The most audio to give it at once."""
+        ...
+
+    @property
+    def retry_seconds(self) -> float:
+        """The least speech without words that is worth giving it again, alone."""
+        ...
+
+    def recognise(self, samples: "Floats", language: str | None) -> Recognised:
+        """Any number of threads may call this at once."""
         ...

@@ -1,15 +1,38 @@
-"""Where each recogniser's weights come from. Importing this loads no model code."""
+"""Where each recogniser's weights come from, and its languages. Importing this loads no model code."""
 
+import zlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+from wordclock.errors import ModelError
+from wordclock.runtime.descriptions import read_description
 from wordclock.runtime.store import PublishedModel
+
+ADAPTER = "adapter.safetensors"
+HEADS = "heads.onnx"
+WHISPER_SETTINGS = ("config.json", "generation_config.json", "tokenizer.json")
+_WHISPER_LAYOUT = 1
+
+_PARAKEET_LANGUAGES = "bg cs da de el en es et fi fr hr hu it lt lv mt nl pl pt ro ru sk sl sv uk"
+_OTHER_WHISPER_LANGUAGES = (
+    "af am ar as az ba be bn bo br bs ca cy eu fa fo gl gu ha haw he hi ht hy id is ja jw ka kk km kn ko la lb ln lo "
+    "mg mi mk ml mn mr ms my ne nn no oc pa ps sa sd si sn so sq sr su sw ta te tg th tk tl tr tt ur uz vi yi yo zh"
+)
+PARAKEET_LANGUAGES = frozenset(_PARAKEET_LANGUAGES.split())
+WHISPER_LANGUAGES = PARAKEET_LANGUAGES | frozenset(_OTHER_WHISPER_LANGUAGES.split())
 
 
 def _prepare_parakeet(source: Path, target: Path, report: Callable[[float], None]) -> None:
     from wordclock.recognisers.parakeet.prepare import prepare
 
     prepare(source, target, report)
+
+
+def _prepare_whisper(trained: Path, source: Path, target: Path, report: Callable[[float], None]) -> None:
+    from wordclock.recognisers.intervals.prepare import prepare
+
+    prepare(trained, source, target, report)
 
 
 PARAKEET = PublishedModel(
@@ -20,3 +43,20 @@ PARAKEET = PublishedModel(
     layout=1,
     prepare=_prepare_parakeet,
 )
+
+
+def whisper_under(trained: Path) -> PublishedModel:
+    """The Whisper model that an interval model was trained on. Each adapter has a prepared copy of its own."""
+    description = read_description(trained)
+    try:
+        layout = zlib.crc32((trained / ADAPTER).read_bytes(), _WHISPER_LAYOUT)
+    except OSError as error:
+        raise ModelError(f"{trained / ADAPTER}: {error.strerror}") from error
+    return PublishedModel(
+        name="intervals",
+        repository=description["recipe"]["whisper"],
+        revision=description["revision"],
+        files=(*WHISPER_SETTINGS, "model.safetensors"),
+        layout=layout,
+        prepare=partial(_prepare_whisper, trained),
+    )

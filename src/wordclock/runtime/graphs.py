@@ -20,7 +20,7 @@ _WEIGHT_RANGE = 64
 _INLINE_BYTES = 1024  # Shape inference reads small constants, so they stay in the graph.
 _PAGE = 4096
 _TINY = np.array(1e-12, np.float32)
-_VENDOR_OPS = {"DynamicQuantizeMatMul", "QuickGelu"}
+_VENDOR_OPS = {"DynamicQuantizeMatMul", "MultiHeadAttention", "QuickGelu"}
 
 
 def ints(*values: int) -> Array:
@@ -56,6 +56,17 @@ class Graph:
         peak = self.op("Max", self.op("ReduceMax", self.op("Abs", rows), ints(-1)), _TINY)
         result = self.op("Mul", self.op("DynamicQuantizeMatMul", self.op("Div", rows, peak), quantised, scale), peak)
         return result if bias is None else self.op("Add", result, bias)
+
+    def normed_linear(self, rows: str, norm: tuple[Array, Array], weight: Array, bias: Array | None = None) -> str:
+        """Layer normalisation by the gain and shift in `norm`, then `linear`.
+
+        In some channels the shift is far larger than the signal. It goes into the bias, which is exact, and that
+        halves the error of quantising.
+        """
+        gain, shift = norm
+        return self.linear(
+            self.op("LayerNormalization", rows, gain), weight, weight @ shift + (0 if bias is None else bias)
+        )
 
     def _node(self, kind: str, inputs: Sequence[Value], outputs: int, attributes: Mapping[str, Any]) -> list[str]:
         sources = [value if isinstance(value, str) else self._constant(value) for value in inputs]

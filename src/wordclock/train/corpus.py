@@ -83,7 +83,7 @@ def with_text(rows: Sequence[Row], notebook: Notebook) -> list[Row]:
             raise InputError(
                 f"{row.audio}: has no text and is over {_LONGEST_UNTRANSCRIBED} s; cut it, or give its text"
             )
-        return "".join(word.text for word in recogniser.recognise(samples)).strip()
+        return "".join(word.text for word in recogniser.recognise(samples, None).words).strip()
 
     with ThreadPoolExecutor(available_cores()) as pool:
         texts = iter(notebook.map("Transcribing", transcribe, bare, pool))

@@ -1,4 +1,4 @@
-"""Synthetic sounds that are not speech, to put behind speech and in its pauses."""
+"""Made-up backgrounds, rooms and lines to put training speech through."""
 
 import numpy as np
 from numpy.random import Generator
@@ -54,6 +54,29 @@ def music(rng: Generator, length: int) -> Floats:
             track[start : start + len(t)] += wave[(cycles * 1024).astype(int) % 1024] * envelope
             start += held
     return unit(unit(track[:length]) + rng.choice([0, 0.3, 0.8]) * knocks(rng, length, beat))
+
+
+def room(rng: Generator) -> Floats:
+    """An impulse response: the direct sound, and a tail that falls by 60 dB in 0.15 to 0.9 s."""
+    t = np.arange(SAMPLE_RATE // 2) / SAMPLE_RATE
+    tail = rng.standard_normal(len(t)) * 1000 ** (-t / rng.uniform(0.15, 0.9)) * (t > 0.003)
+    tail *= 10 ** (-rng.uniform(-3, 15) / 20) / np.linalg.norm(tail)
+    tail[0] = 1
+    return np.asarray(tail, np.float32)
+
+
+def channel(rng: Generator, bins: int) -> Floats:
+    """Gains by frequency: an uneven microphone, and at times a telephone line or a low sample rate."""
+    hertz = np.linspace(1, SAMPLE_RATE / 2, bins, dtype=np.float32)
+    gains = smooth_curve(rng, len(hertz), 4)
+    kind = rng.random()
+    if kind < 0.35:
+        gains /= 1 + np.exp(
+            ((hertz - (rng.uniform(3000, 4000) if kind < 0.25 else rng.uniform(4000, 7500))) / 50).clip(max=12)
+        )
+    if kind < 0.18:
+        gains /= 1 + (rng.uniform(150, 400) / hertz) ** 5
+    return gains
 
 
 def unit(samples: np.ndarray) -> Floats:

@@ -10,8 +10,9 @@ from wordclock.formats.reading import naming, read_text
 from wordclock.progress import Progress
 from wordclock.train import spelling
 from wordclock.train.hmm import dnn, gmm
+from wordclock.train.intervals.recipe import IntervalRecipe
 
-Recipe = dnn.HmmRecipe | gmm.GmmRecipe | spelling.SpellingRecipe
+Recipe = dnn.HmmRecipe | gmm.GmmRecipe | IntervalRecipe | spelling.SpellingRecipe
 
 
 def read_recipe(path: Path) -> Recipe:
@@ -21,7 +22,7 @@ def read_recipe(path: Path) -> Recipe:
             return reader.validate_python(tomllib.loads(read_text(path)))
         except ValidationError as error:
             fault = error.errors()[0]
-            raise ValueError(f"{'.'.join(map(str, fault['loc'][1:])) or 'kind'}: {fault['msg']}") from error
+            raise ValueError(f"{'.'.join(map(str, fault['loc'][1:])) or 'recipe'}: {fault['msg']}") from error
 
 
 def train(path: Path, data: Path, output: Path, progress: Progress) -> None:
@@ -31,5 +32,9 @@ def train(path: Path, data: Path, output: Path, progress: Progress) -> None:
         dnn.train(recipe, data, output, progress)
     elif isinstance(recipe, gmm.GmmRecipe):
         gmm.train(recipe, data, output, progress)
+    elif isinstance(recipe, IntervalRecipe):
+        from wordclock.train.intervals import training  # It brings in `transformers`, which is slow to import.
+
+        training.train(recipe, data, output, progress)
     else:
         spelling.train(recipe, output)

@@ -82,7 +82,7 @@ def train(recipe: SpellingRecipe, output: Path) -> None:
     examples = [(word, phones) for word in words if word not in held_out for phones in dictionary.look_up(word)]
     network = _Network(recipe)
     _fit(network, examples, recipe)
-    export_onnx(network, torch.tensor([encode("example")]), output / MODEL_FILE, {1: "letters"})
+    export_onnx(network, {"input": (torch.tensor([encode("example")]), {1: "letters"})}, output / MODEL_FILE)
     metrics = _measure(SpellingModel(output / MODEL_FILE), dictionary, sorted(held_out))
     _log.info("held-out words: %s", metrics)
     with atomic(output / "metrics.json") as scratch:

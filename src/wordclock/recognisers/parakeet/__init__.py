@@ -10,8 +10,9 @@ from tokenizers import Tokenizer
 
 from wordclock.audio.features import mel_filters, power_spectra
 from wordclock.audio.grid import HOP, Floats, to_seconds
+from wordclock.recognisers import Recognised
+from wordclock.recognisers.tokens import words_of
 from wordclock.runtime.sessions import open_session
-from wordclock.text.words import split_words
 from wordclock.transcript import Word
 
 _WINDOW = 400
@@ -29,6 +30,9 @@ class Token(NamedTuple):
 
 
 class Parakeet:
+    window_seconds = 25.0
+    retry_seconds = 0.4
+
     def __init__(self, folder: Path, threads: int) -> None:
         """Load the folder that `prepare` wrote."""
         self._config = json.loads((folder / "config.json").read_bytes())
@@ -41,10 +45,19 @@ class Parakeet:
         self._predictor = open_session(folder / "predictor.onnx")
         self._joint = open_session(folder / "joint.onnx")
 
-    def recognise(self, samples: Floats) -> list[Word]:
-        if len(samples) < _FRAMES_PER_STEP * HOP:
-            return []
-        return list(self._words(list(self.decode(self.encode(samples)))))
+    def recognise(self, samples: Floats, language: str | None) -> Recognised:
+        """It writes whichever of its languages it hears, and is neither told which nor says so."""
+        tokens = self.decode(self.encode(samples)) if len(samples) >= _FRAMES_PER_STEP * HOP else ()
+        words = [
+            Word(
+                text,
+                to_seconds(own[0].step * _FRAMES_PER_STEP),
+                to_seconds((own[-1].step + max(own[-1].steps, 1)) * _FRAMES_PER_STEP),
+                round(min(token.probability for token in own), 3),
+            )
+            for text, own in words_of([(self._pieces[token.id], token) for token in tokens])
+        ]
+        return Recognised(words, language or "en")
 
     def encode(self, samples: Floats) -> Floats:
         """The encoder's states, as (80 ms steps, width)."""
@@ -74,20 +87,3 @@ class Parakeet:
                 steps = 1
             stalled = 0 if steps else stalled + 1
             step += steps
-
-    def _words(self, tokens: list[Token]) -> Iterator[Word]:
-        owners = [token for token in tokens for _ in self._pieces[token.id]]
-        text = "".join(self._pieces[token.id] for token in tokens)
-        at = len(text) - len(text.lstrip())
-        for n, word in enumerate(split_words(text)):
-            # Punctuation is often written long after the word, so it has no say in the time.
-            own = list(zip(owners[at : at + len(word)], word, strict=True))
-            voiced = [token for token, character in own if character.isalnum()] or [own[-1][0]]
-            at += len(word)
-            start, end = voiced[0].step, voiced[-1].step + max(voiced[-1].steps, 1)
-            yield Word(
-                f" {word.lstrip()}" if not n or word[0].isspace() else word,
-                to_seconds(start * _FRAMES_PER_STEP),
-                to_seconds(end * _FRAMES_PER_STEP),
-                min(token.probability for token in voiced),
-            )

@@ -1,4 +1,4 @@
-"""Parakeet's FastConformer encoder, prediction network and joint network as ONNX graphs over the publisher's weights."""
+"""Parakeet's encoder, prediction network and joint network as ONNX graphs over the publisher's weights."""
 
 import json
 import shutil
@@ -7,36 +7,18 @@ from pathlib import Path
 
 import numpy as np
 from onnx import TensorProto
-from safetensors import safe_open
 
+from wordclock.runtime.checkpoints import Checkpoint
 from wordclock.runtime.graphs import Array, Graph, ints, write_graph
 
 MAX_STEPS = 400  # Encoder steps of 80 ms that one window may hold.
 _NORM_EPSILON = 1e-5
 
 
-class _Checkpoint:
-    def __init__(self, folder: Path, report: Callable[[float], None]) -> None:
-        self._path = folder / "model.safetensors"
-        self._report = report
-        self._bytes_read = 0
-
-    def __getitem__(self, name: str) -> Array:
-        # Opened for each tensor, because the pages of a mapped file count as our memory until it is closed.
-        with safe_open(self._path, "np") as file:
-            tensor: Array = file.get_tensor(name)
-        self._bytes_read += tensor.nbytes
-        self._report(self._bytes_read / self._path.stat().st_size)
-        return tensor.astype(np.float32, copy=False)
-
-    def layer(self, name: str) -> tuple[Array, Array]:
-        return self[f"{name}.weight"], self[f"{name}.bias"]
-
-
 def prepare(source: Path, target: Path, report: Callable[[float], None]) -> None:
     """Write the runnable model into `target`, calling `report` with the share that is done."""
     config = json.loads((source / "config.json").read_bytes())
-    weights = _Checkpoint(source, report)
+    weights = Checkpoint(source, report)
     with write_graph(target / "encoder.onnx") as graph:
         encoder = config["encoder_config"]
         if (
@@ -58,7 +40,7 @@ def prepare(source: Path, target: Path, report: Callable[[float], None]) -> None
         shutil.copyfile(source / name, target / name)
 
 
-def _write_predictor(graph: Graph, weights: _Checkpoint, layers: int, width: int) -> None:
+def _write_predictor(graph: Graph, weights: Checkpoint, layers: int, width: int) -> None:
     """One step of the LSTM. `state` holds each layer's output and cell, in turn."""
     x = graph.op("Gather", weights["decoder.embedding.weight"], graph.input("token", [1], TensorProto.INT64))
     state = graph.split(graph.input("state", [2 * layers, width]), 2 * layers, axis=0)
@@ -79,7 +61,7 @@ def _write_predictor(graph: Graph, weights: _Checkpoint, layers: int, width: int
 class _Encoder:
     """Maps features (frames, bands) to the joint network's input (steps, width). Values are (steps, channels)."""
 
-    def __init__(self, graph: Graph, weights: _Checkpoint, width: int, heads: int) -> None:
+    def __init__(self, graph: Graph, weights: Checkpoint, width: int, heads: int) -> None:
         self.graph, self.op, self.weights = graph, graph.op, weights
         self.width, self.heads = width, heads
         distances = np.arange(MAX_STEPS - 1, -MAX_STEPS, -1)
@@ -96,7 +78,7 @@ class _Encoder:
             x = op("Add", x, self._attend(x, layer))
             x = op("Add", x, self._convolve(x, layer))
             x = op("Add", x, self._feed_forward(x, layer, 2))
-            x = op("LayerNormalization", x, *self.weights.layer(f"{layer}.norm_out"), epsilon=_NORM_EPSILON)
+            x = op("LayerNormalization", x, *self.weights.layer(f"{layer}.norm_out"))
         weight, bias = self.weights.layer("encoder_projector")
         self.graph.output("encoded", op("Gemm", x, weight, bias, transB=1))
 
@@ -115,13 +97,7 @@ class _Encoder:
         return op("Gemm", x, *self.weights.layer(f"{name}.linear"), transB=1)
 
     def _project(self, x: str, norm: str, weight: Array) -> str:
-        """Layer normalisation, then a linear map.
-
-        The normalisation's shift is far larger than the signal in some channels. It becomes an exact bias of the map,
-        which halves the error of quantising.
-        """
-        gain, shift = self.weights.layer(norm)
-        return self.graph.linear(self.op("LayerNormalization", x, gain, epsilon=_NORM_EPSILON), weight, weight @ shift)
+        return self.graph.normed_linear(x, self.weights.layer(norm), weight)
 
     def _feed_forward(self, x: str, layer: str, n: int) -> str:
         name = f"{layer}.feed_forward{n}"

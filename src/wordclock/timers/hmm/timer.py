@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from wordclock.audio.grid import Floats, to_frames, to_seconds
+from wordclock.audio.grid import to_frames, to_seconds
+from wordclock.audio.window import Window
 from wordclock.runtime.descriptions import read_description
 from wordclock.text.speakers import speaker_for
 from wordclock.timers.hmm.scorer import Scorer
@@ -22,36 +23,38 @@ _SURELY_SPOKEN = 1000.0  # The cost of skipping a recognised word.
 
 
 class HmmTimer:
-    def __init__(self, folder: Path, settings: Settings | None = None) -> None:
+    def __init__(self, folder: Path, phones: bool = False, settings: Settings | None = None) -> None:
         """Load a folder that `wordclock train` wrote."""
         description = read_description(folder)
-        self.language: str = description["language"]
+        self.language: str = description["languages"][0]
+        self._phones = phones
         self.inventory = Inventory(description["phones"])
         self.scorer = Scorer(folder / NETWORK)
         self._speaker = speaker_for(self.language)
         self._log_priors = np.array(description["log_priors"], np.float32)
         self._settings = settings or Settings()
 
-    def align(self, tape: Tape, texts: Sequence[str], phones: bool) -> Iterator[Word]:
+    def align(self, tape: Tape, texts: Sequence[str]) -> Iterator[Word]:
         """Time written words anywhere in a recording, marking those that are not in it."""
         placed = place_all(
             tape, self._sounds(texts), lambda scores, words: place(scores, self._log_priors, words, self._settings)
         )
-        return self._in_order(texts, placed, 0.0, phones)
+        return self._in_order(texts, placed, 0.0)
 
-    def refine(self, scores: Floats, first_frame: int, rough: Sequence[Word], phones: bool) -> list[Word]:
-        """Time recognised words, whose rough times count from the start of `scores`. The results count from frame 0."""
+    def refine(self, window: Window, rough: Sequence[Word], language: str) -> list[Word]:
+        """Time recognised words, each near its rough time."""
+        first_frame = window.first_frame
         texts = [word.text for word in rough]
         limits = [(to_frames(word.start) - _LEEWAY, to_frames(word.end) + _LEEWAY) for word in rough]
         costs = replace(self._settings.costs, skip=_SURELY_SPOKEN, skip_more=_SURELY_SPOKEN)
         found = place(
-            scores,
+            window.scores,
             self._log_priors,
             self._sounds(texts),
             replace(self._settings, costs=costs),
             np.maximum.accumulate(np.array(limits, np.intp).reshape(-1, 2)),
         )
-        words = self._in_order(texts, ((first_frame, at) for at in found), to_seconds(first_frame), phones)
+        words = self._in_order(texts, ((first_frame, at) for at in found), to_seconds(first_frame))
         return [
             replace(word, probability=round(min(word.probability, guess.probability), 3))
             for word, guess in zip(words, rough, strict=True)
@@ -61,7 +64,7 @@ class HmmTimer:
         return list(map(self.inventory.encode, self._speaker.sounds(texts)))
 
     def _in_order(
-        self, texts: Sequence[str], placed: Iterable[tuple[int, Placement | None]], position: float, phones: bool
+        self, texts: Sequence[str], placed: Iterable[tuple[int, Placement | None]], position: float
     ) -> Iterator[Word]:
         """Words that never overlap. One that is not heard lies, with no length, at the end of the word before."""
         for text, (origin, at) in zip(texts, placed, strict=True):
@@ -70,8 +73,8 @@ class HmmTimer:
                 continue
             edges = [
                 max(to_seconds(origin + edge), position)
-                for edge in (at.edges if phones else (at.edges[0], at.edges[-1]))
+                for edge in (at.edges if self._phones else (at.edges[0], at.edges[-1]))
             ]
             position = edges[-1]
-            parts = tuple(map(Phone, map(self.inventory.phone_of, at.phones), edges, edges[1:])) if phones else ()
+            parts = tuple(map(Phone, map(self.inventory.phone_of, at.phones), edges, edges[1:])) if self._phones else ()
             yield Word(text, edges[0], position, at.probability, phones=parts)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from wordclock.audio.grid import HOP, SAMPLE_RATE, Floats
+from wordclock.audio.grid import HOP, Floats
 from wordclock.timers.hmm.scorer import STRIDE, spectra
 from wordclock.timers.hmm.states import PAUSE
 from wordclock.train import noises
@@ -70,7 +70,7 @@ class Batches:
         source = np.fft.rfft(piece, norm="ortho")[: len(spectrum)]
         spectrum[: len(source)] = source
         if rng.random() < 0.25:
-            spectrum *= np.fft.rfft(_room(rng), _PIECE, norm="ortho")
+            spectrum *= np.fft.rfft(noises.room(rng), _PIECE, norm="ortho")
         samples = noises.unit(np.fft.irfft(spectrum, norm="ortho"))
         for chance in (0.55, 0.15):
             if speechless or rng.random() < chance:
@@ -79,7 +79,9 @@ class Batches:
         if rng.random() < 0.1:
             samples = np.tanh(samples * np.float32(rng.uniform(0.3, 2)))
         if rng.random() < 0.75:
-            samples = np.fft.irfft(np.fft.rfft(samples, norm="ortho") * _channel(rng), norm="ortho")
+            samples = np.fft.irfft(
+                np.fft.rfft(samples, norm="ortho") * noises.channel(rng, len(spectrum)), norm="ortho"
+            )
         if rng.random() < 0.15:
             samples += rng.standard_normal(_PIECE, np.float32) * np.float32(
                 samples.std() * 10 ** (-rng.uniform(12, 50) / 20)
@@ -94,26 +96,3 @@ class Batches:
 def _near_speech(labels: NDArray[np.intp], margin: int) -> slice:
     spoken = np.flatnonzero(labels != PAUSE)
     return slice(max(spoken[0] - margin, 0), spoken[-1] + margin) if len(spoken) else slice(None)
-
-
-def _room(rng: Generator) -> Floats:
-    """An impulse response: the direct sound, and a tail that falls by 60 dB in 0.15 to 0.9 s."""
-    t = np.arange(SAMPLE_RATE // 2) / SAMPLE_RATE
-    tail = rng.standard_normal(len(t)) * 1000 ** (-t / rng.uniform(0.15, 0.9)) * (t > 0.003)
-    tail *= 10 ** (-rng.uniform(-3, 15) / 20) / np.linalg.norm(tail)
-    tail[0] = 1
-    return np.asarray(tail, np.float32)
-
-
-def _channel(rng: Generator) -> Floats:
-    """Gains by frequency: an uneven microphone, and at times a telephone line or a low sample rate."""
-    hertz = np.linspace(1, SAMPLE_RATE / 2, _PIECE // 2 + 1, dtype=np.float32)
-    gains = noises.smooth_curve(rng, len(hertz), 4)
-    kind = rng.random()
-    if kind < 0.35:
-        gains /= 1 + np.exp(
-            ((hertz - (rng.uniform(3000, 4000) if kind < 0.25 else rng.uniform(4000, 7500))) / 50).clip(max=12)
-        )
-    if kind < 0.18:
-        gains /= 1 + (rng.uniform(150, 400) / hertz) ** 5
-    return gains

@@ -21,7 +21,7 @@ from wordclock.train.hmm.features import BANDS
 from wordclock.train.hmm.folder import save_timer
 from wordclock.train.hmm.network import StateNetwork
 from wordclock.train.hmm.sphinx import ENGLISH, sphinx_states
-from wordclock.train.loop import Plan, fit
+from wordclock.train.loop import Plan, fit, processes
 from wordclock.train.muon import Muon
 
 _ROW_FRAMES = 512
@@ -58,11 +58,12 @@ def train(recipe: HmmRecipe, data: Path, output: Path, progress: Progress) -> No
     """Train on the manifests under `data`, and write a folder that `--timer` takes."""
     manifests = [data / corpus.manifest for corpus in recipe.corpora]
     corpora = [checked_rows(manifest) for manifest in manifests]
-    notebook = Notebook(output / "work", progress)
+    notebook, team = Notebook(output / "work", progress), processes()
     utterances: list[Utterance] = []
     chances: list[float] = []
     for corpus, manifest, rows in zip(recipe.corpora, manifests, corpora, strict=True):
-        labelled = _label(with_text(rows, notebook), notebook)
+        with team.main_process_first():
+            labelled = _label(with_text(rows, notebook), notebook)
         if not labelled:
             raise InputError(f"{manifest}: none of its texts could be aligned with its audio")
         total = sum(len(utterance.samples) for utterance in labelled)
@@ -89,7 +90,8 @@ def train(recipe: HmmRecipe, data: Path, output: Path, progress: Progress) -> No
     frames = np.zeros(ENGLISH.classes)
     for utterance in utterances:
         np.add.at(frames, utterance.classes[:-1], np.diff(utterance.starts))
-    save_timer(network, "en", ENGLISH, frames, output)
+    if team.is_main_process:
+        save_timer(network, "en", ENGLISH, frames, output)
 
 
 def _label(rows: list[Row], notebook: Notebook) -> list[Utterance]:

@@ -18,6 +18,6 @@ def save_timer(
     model: torch.nn.Module, language: str, inventory: Inventory, frames: NDArray[np.float64], output: Path
 ) -> None:
     """`model` maps power spectra to log-posteriors, and `frames` counts each class in the training speech."""
-    export_onnx(model, torch.ones(1, 64, STRIDE, FFT_SIZE // 2 + 1), output / NETWORK, {1: "groups"})
+    export_onnx(model, {"input": (torch.ones(1, 64, STRIDE, FFT_SIZE // 2 + 1), {1: "groups"})}, output / NETWORK)
     log_priors = np.log((frames + 1) / (frames + 1).sum()).round(3).tolist()
-    write_description(output, "hmm", language=language, phones=inventory.phones, log_priors=log_priors)
+    write_description(output, "hmm", languages=[language], phones=inventory.phones, log_priors=log_priors)

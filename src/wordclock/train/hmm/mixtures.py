@@ -37,7 +37,7 @@ class Cepstra(nn.Module):
 
 
 class Mixtures(nn.Module):
-    """`means` and `variances` are (classes, Gaussians, DIMENSIONS). `counts` are the frames that each last explained."""
+    """`means` and `variances` are (classes, Gaussians, DIMENSIONS). `counts` are the frames that each explained."""
 
     means: Tensor
     variances: Tensor

@@ -1,0 +1,58 @@
+"""What the interval model reads, in training and in use: Whisper's features, and a text laid out word by word."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from wordclock.audio.features import mel_filters
+from wordclock.audio.grid import HOP, Floats
+
+WINDOW_FRAMES = 3000
+UNSPACED = ("zh", "ja")  # Languages whose texts Whisper does not begin with a space.
+_FFT_SIZE = 400
+_RANGE = 8.0  # Powers of ten below the loudest value.
+_QUIETEST_PEAK = 0.02  # Quieter audio is turned up to this, as Whisper's features depend on the level.
+_LONGEST_WORD = 60  # Characters.
+_PARTS = re.compile(r"(?s)(.*?)([\"'”’»)\]」』\s]*)(?:([,.?!，。？！、])\W*)?")
+
+
+def log_mel(samples: Floats, bands: int, frames: int = WINDOW_FRAMES) -> Floats:
+    """Whisper's input, as (frames, bands). The audio is filled out with silence."""
+    samples = samples[: frames * HOP] * np.float32(max(_QUIETEST_PEAK / (np.abs(samples).max() + 1e-9), 1))
+    padded = np.pad(np.pad(samples, (0, frames * HOP - len(samples))), _FFT_SIZE // 2, mode="reflect")
+    sounding = min(len(samples) // HOP + 3, frames)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, _FFT_SIZE)[::HOP][:sounding]
+    power = np.abs(np.fft.rfft(windows * np.hanning(_FFT_SIZE + 1)[:-1].astype(np.float32))) ** 2
+    logs = np.log10(np.pad(power @ mel_filters(bands, _FFT_SIZE), ((0, frames - sounding), (0, 0))).clip(1e-10))
+    return np.asarray((np.maximum(logs, logs.max() - _RANGE) + 4) / 4, np.float32)
+
+
+def prompt(tokenizer: Tokenizer, language: str) -> list[int]:
+    names = ("startoftranscript", language, "transcribe", "notimestamps")
+    return [tokenizer.token_to_id(f"<|{name}|>") for name in names]
+
+
+class Layout(NamedTuple):
+    """`rows` (words, 4) gives the token before each word, its first and last tokens, and the token after those."""
+
+    tokens: list[int]
+    rows: NDArray[np.int64]
+
+
+def lay_out(tokenizer: Tokenizer, language: str, words: Sequence[str]) -> Layout:
+    """Each word has tokens of its own, in the style that Whisper writes: no shouting, and one plain mark after it."""
+    tokens, rows = prompt(tokenizer, language), []
+    shouted = "".join(words).isupper()
+    for n, word in enumerate(words):
+        spaced = word[0].isspace() if n else language not in UNSPACED
+        written = word.strip().lstrip("\"'“‘«([¿¡-–— ")[:_LONGEST_WORD].replace("<|", "") or "a"
+        parts = _PARTS.fullmatch(written.lower() if shouted else written)
+        assert parts
+        own = tokenizer.encode(" " * spaced + (parts[1] or "a"), add_special_tokens=False).ids
+        rows.append((len(tokens) - 1, len(tokens), len(tokens) + len(own) - 1, len(tokens) + len(own)))
+        tokens += own + tokenizer.encode(parts[3] or "", add_special_tokens=False).ids
+    return Layout([*tokens, tokenizer.token_to_id("<|endoftext|>")], np.array(rows, np.int64))

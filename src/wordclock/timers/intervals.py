@@ -1,0 +1,36 @@
+"""An interval model as a timer."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Protocol
+
+from wordclock.audio.grid import Floats, to_seconds
+from wordclock.audio.window import Window
+from wordclock.transcript import Word
+
+
+class TimingModel(Protocol):
+    @property
+    def window_seconds(self) -> float: ...
+
+    def time(self, samples: Floats, texts: Sequence[str], language: str) -> list[Word]: ...
+
+
+class OwnTimes:
+    """Keeps the times that the recogniser wrote."""
+
+    def refine(self, window: Window, rough: Sequence[Word], language: str) -> list[Word]:
+        origin = to_seconds(window.first_frame)
+        return [replace(word, start=round(origin + word.start, 3), end=round(origin + word.end, 3)) for word in rough]
+
+
+class IntervalTimer(OwnTimes):
+    def __init__(self, model: TimingModel) -> None:
+        self._model = model
+        self.window_seconds = model.window_seconds
+
+    def refine(self, window: Window, rough: Sequence[Word], language: str) -> list[Word]:
+        if 0 < len(rough) <= len(window.scores):
+            timed = self._model.time(window.samples, [word.text for word in rough], language)
+            rough = [replace(word, start=exact.start, end=exact.end) for word, exact in zip(rough, timed, strict=True)]
+        return super().refine(window, rough, language)

@@ -1,0 +1,1 @@
+"""Training interval models, after arXiv 2608.24041."""
