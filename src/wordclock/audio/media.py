@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -72,12 +72,12 @@ def open_track(source: File, name: str) -> Iterator[Track]:
         cut_short = seekable and head.startswith(b"OggS") and not _ends_ogg(file)
         if seekable:
             file.seek(0)
-        elif head[4:] == b"ftyp":  # The index of an MP4 file is often at its end.
-            pipe, file = _Pipe(head, file), stack.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(pipe, file)
-            file.seek(0)
         else:
-            file = _Pipe(head, file)
+            file = stack.enter_context(_Pipe(head, file))
+            if head[4:] == b"ftyp":  # The index of an MP4 file is often at its end.
+                pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
+                shutil.copyfileobj(pipe, file)
+                file.seek(0)
         # With no protocol allowed, a playlist cannot make the decoder open another file or a URL.
         container = av.open(file, "r", options={"protocol_whitelist": "none"}, metadata_errors="ignore")
         stack.enter_context(container)
@@ -88,14 +88,26 @@ def open_track(source: File, name: str) -> Iterator[Track]:
         yield Track(container, open_ended, cut_short)
 
 
-class _Pipe:
-    """A stream with the bytes that were read from it put back."""
+class _Pipe(AbstractContextManager["_Pipe"]):
+    """A stream with the bytes that were read from it put back.
+
+    PyAV swallows Ctrl-C while it waits for bytes. So whatever stops a read ends the stream, and is raised on exit.
+    """
 
     def __init__(self, head: bytes, rest: BinaryIO) -> None:
         self._head, self._rest = io.BytesIO(head), rest
+        self._stop: BaseException | None = None
 
-    def read(self, size: int = -1) -> bytes:
-        return self._head.read(size) or self._rest.read(size)
+    def read(self, size: int) -> bytes:
+        try:
+            return b"" if self._stop else self._head.read(size) or self._rest.read(size)
+        except BaseException as stop:
+            self._stop = stop
+            return b""
+
+    def __exit__(self, *_: object) -> None:
+        if self._stop:
+            raise self._stop from None
 
 
 def _decodable(container: InputContainer) -> list[av.AudioStream]:

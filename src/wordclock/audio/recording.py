@@ -3,7 +3,7 @@
 import io
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from numbers import Real
 from typing import Any
 
@@ -93,10 +93,16 @@ class Recording:
 
     def _decode(self, source: File) -> Iterator[Floats]:
         with open_track(source, self.name) as track:
-            yield from self._follow_clock(track)
+            seconds = yield from self._follow_clock(track)
+            whole = track.is_whole(seconds)
+        if not whole and not seconds:
+            raise InputError(f"{self.name}: truncated or damaged, and none of its sound can be decoded")
+        if not whole:
+            message = f"{self.name}: truncated or damaged; using the {seconds:.1f} s that it holds"
+            warnings.warn(message, InputWarning, stacklevel=2)
 
-    def _follow_clock(self, track: Track) -> Iterator[Floats]:
-        """Place each frame at its timestamp: a late one follows silence, and an early one is dropped."""
+    def _follow_clock(self, track: Track) -> Generator[Floats, None, float]:
+        """Place each frame at its timestamp: a late one follows silence, and an early one is dropped. Gives the end."""
         self.expected_seconds = track.expected_seconds
         resampler, origin, position = _Resampler(), track.origin, 0.0
         for frame in track.frames():
@@ -114,11 +120,7 @@ class Recording:
             position += frame.samples / frame.sample_rate
             yield from resampler.feed(frame)
         yield from resampler.flush()
-        if not track.is_whole(position):
-            if not position:
-                raise InputError(f"{self.name}: truncated or damaged, and none of its sound can be decoded")
-            message = f"{self.name}: truncated or damaged; using the {position:.1f} s that it holds"
-            warnings.warn(message, InputWarning, stacklevel=2)
+        return position
 
 
 class _Resampler:

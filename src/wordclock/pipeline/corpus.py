@@ -8,7 +8,6 @@ from pathlib import Path
 from wordclock.errors import InputError
 from wordclock.formats.manifests import is_manifest, read_manifest, result_names
 from wordclock.formats.scripts import SCRIPT_SUFFIXES
-from wordclock.pipeline.options import is_english
 
 _AUDIO = "aac ac3 aif aifc aiff amr ape au caf flac m4a m4b mka mp2 mp3 mpga oga ogg opus sph w64 wav weba wma wv"
 _VIDEO = "3gp avi flv m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv ts webm wmv"
@@ -22,6 +21,7 @@ class Job:
     audio: Path
     name: Path
     text: str | Path | None = None
+    language: str | None = None
 
 
 def find_jobs(inputs: Sequence[Path], with_text: bool) -> list[Job | InputError]:
@@ -86,9 +86,7 @@ def _in_manifest(path: Path, with_text: bool) -> Iterator[Job | InputError]:
             continue
         name = next(names)
         text = row.text if row.text is not None or not row.words else " ".join(word.text.strip() for word in row.words)
-        if row.language and not is_english(row.language):
-            yield InputError(f"{path}, line {row.line}: the hmm timer cannot do the language {row.language!r}")
-        elif with_text and text is None:
+        if with_text and text is None:
             yield InputError(f"{path}, line {row.line}: {row.audio} has no text")
         else:
-            yield Job(row.audio, name, text if with_text else None)
+            yield Job(row.audio, name, text if with_text else None, row.language)

@@ -47,9 +47,10 @@ def run_jobs(
     def run(job: Job) -> Problem | None:
         try:
             if job.text is None:
-                transcript = engine.transcribe(job.audio)
+                transcript = engine.transcribe(job.audio, job.language)
             else:
-                transcript = engine.align(job.audio, read_script(job.text) if isinstance(job.text, Path) else job.text)
+                text = read_script(job.text) if isinstance(job.text, Path) else job.text
+                transcript = engine.align(job.audio, text, job.language)
             for format in destination.formats:
                 transcript.save(output(job.name, FORMATS[format].extension), **asdict(destination.style))
         except (InputError, OutputError) as error:
