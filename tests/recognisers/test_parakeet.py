@@ -1,0 +1,27 @@
+"""The int8 graphs and our decoder against the publisher's model in `transformers`."""
+
+import numpy as np
+import torch
+from transformers import AutoFeatureExtractor, ParakeetForTDT
+
+from wordclock import SAMPLE
+from wordclock.audio.recording import Recording
+from wordclock.progress import Progress
+from wordclock.recognisers.catalogue import PARAKEET
+from wordclock.recognisers.parakeet import Parakeet
+
+
+@torch.inference_mode()
+def test_the_fast_path_agrees_with_transformers():
+    samples = Recording(SAMPLE).read()
+    published = {"pretrained_model_name_or_path": PARAKEET.repository, "revision": PARAKEET.revision}
+    inputs = AutoFeatureExtractor.from_pretrained(**published)(samples, sampling_rate=16_000, return_tensors="pt")
+    model = ParakeetForTDT.from_pretrained(**published)
+    states = model.encoder_projector(model.encoder(**inputs).last_hidden_state)[0].numpy()
+    tokens = model.generate(**inputs).sequences[0].tolist()
+
+    fast = Parakeet(PARAKEET.obtain(Progress(quiet=True)), threads=1)
+    encoded = fast.encode(samples)
+    assert encoded.shape == states.shape
+    assert np.linalg.norm(encoded - states) < 0.12 * np.linalg.norm(states)
+    assert [token.id for token in fast.decode(encoded)] == [n for n in tokens if n != model.config.blank_token_id]
