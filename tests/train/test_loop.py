@@ -1,5 +1,3 @@
-import json
-
 import pytest
 import torch
 from torch import nn
@@ -40,7 +38,7 @@ def test_a_stopped_training_resumes_exactly(tmp_path, monkeypatch):
         fit(tmp_path / "stopped", stop_at=5)
     assert fit(tmp_path / "stopped") == (weights, list(range(5, STEPS)))
     assert fit(tmp_path / "stopped") == (weights, [])
-    whole, stopped = (json.loads((tmp_path / name / "losses.json").read_text()) for name in ("whole", "stopped"))
+    whole, stopped = (torch.load(tmp_path / name / "checkpoint.pt")["losses"] for name in ("whole", "stopped"))
     assert whole == stopped
     assert whole[-1] < whole[0] / 2
 

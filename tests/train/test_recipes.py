@@ -63,7 +63,7 @@ def test_a_training_gives_a_timer_that_has_learnt_its_speech(command, train, rec
     ("recipe", "row", "message"),
     [
         ("kind = ", {}, "recipe.toml: Invalid value"),
-        ('kind = "magic"', {}, "recipe.toml: kind: "),
+        ('kind = "magic"', {}, "recipe.toml: recipe: Input tag 'magic'"),
         (GMM + "stpes = 3", {}, "recipe.toml: stpes: "),
         (HMM.replace("60", "0"), {}, "recipe.toml: steps: "),
         (HMM.replace("rows.jsonl", "gone.jsonl"), {}, "gone.jsonl: No such file"),
