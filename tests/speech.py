@@ -13,6 +13,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from wordclock.audio.recording import Recording
+
 RATE = 16_000
 AUDIBLE_DECIBELS = 35  # Below the peak.
 STORY = (
@@ -72,13 +74,15 @@ def say(text, voice="slt", stretch=1.0):
     """`text` must be spelled as it is spoken, with no digits."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "speech.wav")
-        listing = _flite("-voice", voice, "--setf", f"duration_stretch={stretch}", "-psdur", "-t", text, "-o", path)
+        listing = _synthesise(
+            "flite", "-voice", voice, "--setf", f"duration_stretch={stretch}", "-psdur", "-t", text, "-o", path
+        )
         with wave.open(str(path)) as file:
             samples = np.frombuffer(file.readframes(file.getnframes()), np.int16) / np.float32(32768)
     names, ends = zip(*(entry.split(":") for entry in listing.split()), strict=True)
     phones = [(float(ends[n - 1]), float(ends[n])) for n, name in enumerate(names) if name != "pau"]
     # With a comma after each word, Flite's pauses show how many phones each has.
-    apart = _flite("-ps", "-t", ", ".join(word.strip(".,?") for word in text.split()), "-o", "none")
+    apart = _synthesise("flite", "-ps", "-t", ", ".join(word.strip(".,?") for word in text.split()), "-o", "none")
     edges = np.cumsum([0, *(len(word.split()) for word in apart.split("pau") if word.strip())])
     assert (len(edges) - 1, edges[-1]) == (len(text.split()), len(phones))
     # Before a pause, Flite counts the fading tail as part of the last phone. There the word ends with its sound.
@@ -89,6 +93,16 @@ def say(text, voice="slt", stretch=1.0):
         if n + 1 == len(times) or times[n + 1][0] > end:
             times[n] = start, float(audible[audible <= end][-1])
     return Sound(samples, text, tuple(times))
+
+
+def foreign(text, voice):
+    """eSpeak's speech, cut to its sound. It gives no word times, so `times` has the one span of the whole."""
+    with tempfile.TemporaryDirectory() as folder:
+        _synthesise("espeak-ng", "-v", voice, "-s", "145", "-w", path := Path(folder, "speech.wav"), text)
+        samples = Recording(path).read()
+    audible = np.flatnonzero(np.abs(samples) > np.abs(samples).max() * 10 ** (-AUDIBLE_DECIBELS / 20))
+    samples = samples[audible[0] : audible[-1]]
+    return Sound(samples, text, ((0, len(samples) / RATE),))
 
 
 def read(sentences, voice="slt"):
@@ -116,7 +130,7 @@ def music(seconds):
     return Sound(np.random.default_rng(0).choice(chords, round(2 * seconds)).ravel().astype(np.float32))
 
 
-def _flite(*arguments):
-    if not shutil.which("flite") and os.environ.get("CI") != "true":
-        pytest.skip("needs the Flite speech synthesiser (apt install flite, or brew install flite)")
-    return subprocess.run(["flite", *arguments], capture_output=True, text=True, check=True).stdout
+def _synthesise(program, *arguments):
+    if not shutil.which(program) and os.environ.get("CI") != "true":
+        pytest.skip(f"needs a speech synthesiser (apt install {program}, or brew install {program})")
+    return subprocess.run([program, *arguments], capture_output=True, text=True, check=True).stdout

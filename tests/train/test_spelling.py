@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
+from wordclock.progress import Progress
 from wordclock.text.spelling import MODEL_FILE, SpellingModel
 from wordclock.train.spelling import SpellingRecipe, train
 
@@ -23,7 +24,7 @@ def test_a_short_training_learns_regular_spellings(tmp_path):
     recipe = SpellingRecipe(
         kind="spelling", width=32, hidden=32, blocks=1, steps=200, learning_rate=0.02, held_out_share=0.003
     )
-    train(recipe, tmp_path)
+    train(recipe, tmp_path, Progress(quiet=True))
     assert SpellingModel(tmp_path / MODEL_FILE).guess("blip")[0] == ("B", "L", "IH", "P")
     metrics = json.loads((tmp_path / "metrics.json").read_text())
     assert metrics["phone_error"] < 0.35

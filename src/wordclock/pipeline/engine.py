@@ -20,8 +20,8 @@ from wordclock.pipeline import retiming
 from wordclock.pipeline.language import require_english, seems_english
 from wordclock.pipeline.models import Models
 from wordclock.pipeline.options import HMM, INTERVALS, Choice, Options
-from wordclock.pipeline.recognition import Hearing, hear
-from wordclock.pipeline.speech import is_speech, untranscribed, windows
+from wordclock.pipeline.recognition import Hearing, Seams, hear
+from wordclock.pipeline.speech import Cut, is_speech, untranscribed, windows
 from wordclock.progress import Progress
 from wordclock.runtime.threads import available_cores, map_ahead
 from wordclock.text.words import split_words
@@ -136,18 +136,19 @@ class Engine:
         if timer.kind != HMM.kind:
             longest = min(longest, self._models.interval_timer(timer).window_seconds)
 
-        def work(window: Window) -> tuple[Window, Hearing]:
+        def work(cut: Cut) -> tuple[Cut, Hearing]:
             with self._slots:
-                return window, hear(window, recogniser, refiner, findings.language)
+                return cut, hear(cut.window, recogniser, refiner, findings.language)
 
-        for window, hearing in map_ahead(work, windows(chunks, longest), self._workers):
+        seams = Seams()
+        for cut, hearing in map_ahead(work, windows(chunks, longest), self._workers):
             if hearing.words and not findings.language:
                 timer.require(hearing.language)
                 findings.language = hearing.language
             if findings.language not in (None, hearing.language):
-                _, hearing = work(window)
-            findings.untranscribed += hearing.untranscribed
-            yield from hearing.words
+                _, hearing = work(cut)
+            yield from seams.take(cut, hearing)
+        findings.untranscribed = seams.untranscribed
 
     def _retime(
         self, recording: Recording, reel: retiming.Reel, words: Sequence[Word], choice: Choice, language: str

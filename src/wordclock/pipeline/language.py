@@ -7,7 +7,7 @@ from wordclock.text.lexicon import english_lexicon
 from wordclock.transcript import Word
 
 _SHORTEST_WORD = 4  # Letters. The dictionary has the shorter words of many languages.
-_FEWEST_WORDS = 4
+_FEWEST_WORDS = 6
 _ENOUGH_WORDS = 200
 _ENGLISH_SHARE = 0.45
 _LAST_LATIN = "\u024f"

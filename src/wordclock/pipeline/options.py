@@ -132,10 +132,6 @@ class Options:
         return timer
 
 
-def is_english(language: str) -> bool:
-    return Options().spoken(language) == "en"
-
-
 def _describe(languages: Collection[str]) -> str:
     return (
         ", ".join(sorted(languages))

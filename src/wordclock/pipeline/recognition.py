@@ -1,15 +1,17 @@
 """Getting the timed words of one window."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
-from wordclock.audio.grid import to_frames
+from wordclock.audio.grid import to_frames, to_seconds
 from wordclock.audio.window import Window
-from wordclock.pipeline.speech import is_speech, untranscribed
+from wordclock.pipeline.speech import Cut, is_speech, untranscribed
 from wordclock.recognisers import Recogniser
 from wordclock.timers import Timer
-from wordclock.transcript import Span, Word
+from wordclock.transcript import Phone, Span, Word
 
 _RETRY_PADDING = to_frames(0.3)
+_LEAST_SPAN = 0.15  # Seconds.
 
 
 class Hearing(NamedTuple):
@@ -41,3 +43,28 @@ def hear(window: Window, recogniser: Recogniser, timer: Timer, language: str | N
         if span.end - span.start >= recogniser.retry_seconds and len(part.scores) < len(window.scores):
             words = before + timed(part, recogniser.recognise(part.samples, spoken).words) + after
     return Hearing(words, list(untranscribed(speaking, origin, words)), spoken)
+
+
+class Seams:
+    """Joins the hearings of windows that may overlap, so that each word comes once."""
+
+    def __init__(self) -> None:
+        self.untranscribed: list[Span] = []
+        self._covered = 0.0  # The end of the last word or stretch that was taken.
+
+    def take(self, cut: Cut, hearing: Hearing) -> list[Word]:
+        """The words that have their middles after all that was taken before, and before the cut."""
+        floor, until = self._covered, to_seconds(cut.until)
+        words = [_from(word, floor) for word in hearing.words if floor < (word.start + word.end) / 2 < until]
+        spans = [Span(max(span.start, floor), min(span.end, until)) for span in hearing.untranscribed]
+        spans = [span for span in spans if span.end - span.start >= _LEAST_SPAN]
+        self.untranscribed += spans
+        self._covered = max([floor, *(word.end for word in words), *(span.end for span in spans)])
+        return words
+
+
+def _from(word: Word, start: float) -> Word:
+    if word.start >= start:
+        return word
+    phones = tuple(Phone(phone.phone, max(phone.start, start), phone.end) for phone in word.phones if phone.end > start)
+    return replace(word, start=start, phones=phones)

@@ -1,6 +1,7 @@
 """Voice activity, read from the pause class of the timer's network."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,15 +17,24 @@ _LONG_SILENCE = to_frames(3)  # Ends a window, and is not sent to the recogniser
 _SMOOTHING = to_frames(0.15)
 _MAYBE_SPEECH = 0.25  # Below this smoothed probability, it is surely not.
 _CUT_SMOOTHING = to_frames(0.8)
+_OVERLAP = to_frames(1)  # On each side of a cut that has to be made in speech.
+_TRUE_PAUSE = 0.3  # The smoothed probability of speech below which a cut needs no overlap.
 _BRIDGED_PAUSE = to_frames(0.5)  # Within one untranscribed stretch.
 _LEAST_SPEECH = to_frames(0.2)
+
+
+class Cut(NamedTuple):
+    """A window, and the frame at which the next takes over. Past that, its audio is only there as context."""
+
+    window: Window
+    until: int
 
 
 def is_speech(scores: Floats) -> NDArray[np.bool_]:
     return np.asarray(scores[:, PAUSE] < np.log(0.5))
 
 
-def windows(chunks: Iterable[tuple[Floats, Floats]], longest_seconds: float) -> Iterator[Window]:
+def windows(chunks: Iterable[tuple[Floats, Floats]], longest_seconds: float) -> Iterator[Cut]:
     """Cut scored audio in its pauses, leaving out long stretches that are surely not speech."""
     longest = to_frames(longest_seconds)
     held: Window | None = None
@@ -36,14 +46,14 @@ def windows(chunks: Iterable[tuple[Floats, Floats]], longest_seconds: float) -> 
         else:
             held = Window(0, samples, scores)
         while len(held.scores) > longest + 2 * _LONG_SILENCE:
-            window, held = _take(held, longest)
-            yield from window
+            cuts, held = _take(held, longest)
+            yield from cuts
     while held and len(held.scores):
-        window, held = _take(held, longest)
-        yield from window
+        cuts, held = _take(held, longest)
+        yield from cuts
 
 
-def _take(held: Window, longest: int) -> tuple[list[Window], Window]:
+def _take(held: Window, longest: int) -> tuple[list[Cut], Window]:
     """The first window, if speech begins soon, and the audio that is left."""
     speech = 1 - np.exp(held.scores[:, PAUSE])
     runs = _runs(_smooth(speech, _SMOOTHING) > _MAYBE_SPEECH, _LONG_SILENCE)
@@ -52,12 +62,14 @@ def _take(held: Window, longest: int) -> tuple[list[Window], Window]:
     start, end = max(runs[0][0] - _PADDING, 0), min(runs[0][1] + _PADDING, len(speech))
     if start > _LONG_SILENCE:
         return [], held.part(start)
+    overlap = 0
     if end - start > longest:
         # The wide average finds the longest pause, and the narrow one keeps the cut inside it.
-        busy = _smooth(speech, _CUT_SMOOTHING) + _smooth(speech, _SMOOTHING)
-        earliest, latest = start + int(_SHORTEST_SHARE * longest), min(start + longest, end - longest // 8)
-        end = earliest + int(busy[earliest:latest].argmin())
-    return [held.part(start, end)], held.part(end)
+        near, room = _smooth(speech, _SMOOTHING), min(_OVERLAP, longest // 8)
+        earliest, latest = start + int(_SHORTEST_SHARE * longest), min(start + longest, end - room) - room
+        end = earliest + int((_smooth(speech, _CUT_SMOOTHING) + 2 * near)[earliest:latest].argmin())
+        overlap = room if near[end] > _TRUE_PAUSE else 0
+    return [Cut(held.part(start, end + overlap), held.first_frame + end)], held.part(end - overlap)
 
 
 def untranscribed(speaking: NDArray[np.bool_], first_frame: int, words: Iterable[Word]) -> Iterator[Span]:

@@ -48,7 +48,7 @@ def checked_rows(manifest: Path, need_text: bool = False) -> list[Row]:
 
 
 def read_samples(row: Row) -> NDArray[np.int16]:
-    return (Recording(row.audio).read().clip(-1, 1) * FULL_SCALE).astype(np.int16)
+    return np.asarray(Recording(row.audio).read().clip(-1, 1) * FULL_SCALE, np.int16)
 
 
 class Notebook:

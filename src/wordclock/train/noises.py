@@ -22,6 +22,13 @@ def hiss(rng: Generator, length: int) -> Floats:
     return unit(noise * smooth_curve(rng, length, rng.choice([0, 0, 4]), 16))
 
 
+def rumble(rng: Generator, length: int) -> Floats:
+    """Gusts of low noise, as from wind, traffic or a knocked microphone."""
+    hertz = np.fft.rfftfreq(length, 1 / SAMPLE_RATE)
+    noise = np.fft.irfft(np.fft.rfft(rng.standard_normal(length)) / (1 + (hertz / rng.uniform(40, 200)) ** 3), length)
+    return unit(noise * smooth_curve(rng, length, rng.uniform(0, 12), 30))
+
+
 def knocks(rng: Generator, length: int, spacing: float | None = None) -> Floats:
     """Bursts that die away: at random like clicks and steps, or every `spacing` seconds like drums."""
     sounds = [
@@ -45,13 +52,14 @@ def music(rng: Generator, length: int) -> Floats:
         )
         octave, attack, decay = rng.integers(0, 4), 10 ** rng.uniform(-2.7, -1), 10 ** rng.uniform(-1, 1)
         vibrato, ring, start = rng.choice([0, 0, 0.004, 0.012]), rng.choice([1, 1, 2]), 0
+        chord = np.array([[0], [0], [0, 4, 7], [0, 3, 7]][rng.integers(4)])[:, None]
         while start < length:
             held = int(beat * rng.choice([1, 1, 2, 4]) * SAMPLE_RATE)
             t = np.arange(held * ring) / SAMPLE_RATE
-            pitch = 55 * 2 ** (octave + (key + rng.choice(_SCALE)) / 12)
+            pitch = 55 * 2 ** (octave + (key + rng.choice(_SCALE) + chord) / 12)
             cycles = pitch * (t + vibrato * np.sin(35 * t) / 35)
             envelope = np.minimum(t / attack, 1) * np.exp(-t / decay) * np.minimum((t[-1] - t) / 0.02, 1)
-            track[start : start + len(t)] += wave[(cycles * 1024).astype(int) % 1024] * envelope
+            track[start : start + len(t)] += wave[(cycles * 1024).astype(int) % 1024].sum(axis=0) * envelope
             start += held
     return unit(unit(track[:length]) + rng.choice([0, 0.3, 0.8]) * knocks(rng, length, beat))
 
@@ -72,7 +80,9 @@ def channel(rng: Generator, bins: int) -> Floats:
     kind = rng.random()
     if kind < 0.35:
         gains /= 1 + np.exp(
-            ((hertz - (rng.uniform(3000, 4000) if kind < 0.25 else rng.uniform(4000, 7500))) / 50).clip(max=12)
+            ((hertz - (rng.uniform(3000, 4000) if kind < 0.25 else rng.uniform(4000, 7500))) / 50).clip(
+                max=rng.uniform(6, 14)
+            )
         )
     if kind < 0.18:
         gains /= 1 + (rng.uniform(150, 400) / hertz) ** 5

@@ -37,4 +37,4 @@ def train(path: Path, data: Path, output: Path, progress: Progress) -> None:
 
         training.train(recipe, data, output, progress)
     else:
-        spelling.train(recipe, output)
+        spelling.train(recipe, output, progress)

@@ -1,29 +1,27 @@
 """Training the letter-to-sound model on CMUdict."""
 
 import json
-import logging
-import random
 import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import torch
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from rapidfuzz.distance import Levenshtein
 from torch import Tensor, nn
 
 from wordclock.files import atomic
+from wordclock.progress import Progress
 from wordclock.text.dictionary import PHONES, Dictionary, Pronunciation
 from wordclock.text.spelling import BLANK, LETTERS, MODEL_FILE, SLOTS_PER_LETTER, SpellingModel, encode
 from wordclock.train.export import export_onnx
-
-_log = logging.getLogger(__name__)
+from wordclock.train.loop import Plan, fit
 
 _STEM_LETTERS = 5  # Words that begin alike are held out together, so "walked" is not tested after learning "walker".
 _WARM_UP_SHARE = 0.1
-_LARGEST_GRADIENT = 1.0
 
 _Example = tuple[str, Pronunciation]
 
@@ -73,7 +71,7 @@ class _Network(nn.Module):
         return scores.reshape(letters.shape[0], -1, BLANK + 1).log_softmax(-1)
 
 
-def train(recipe: SpellingRecipe, output: Path) -> None:
+def train(recipe: SpellingRecipe, output: Path, progress: Progress) -> None:
     """Write the model, and `metrics.json` with its errors on held-out words, into the folder `output`."""
     torch.manual_seed(recipe.seed)
     dictionary = Dictionary()
@@ -81,54 +79,56 @@ def train(recipe: SpellingRecipe, output: Path) -> None:
     held_out = {word for word in words if zlib.crc32(word[:_STEM_LETTERS].encode()) < recipe.held_out_share * 2**32}
     examples = [(word, phones) for word in words if word not in held_out for phones in dictionary.look_up(word)]
     network = _Network(recipe)
-    _fit(network, examples, recipe)
+    optimiser = torch.optim.AdamW(
+        network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
+    )
+    batches = _batches(examples, recipe)
+    plan = Plan(recipe.steps, recipe.seed, recipe.model_dump_json(), warm_up=_WARM_UP_SHARE)
+    fit(
+        _Objective(network),
+        [optimiser],
+        lambda _, turn: _tensors(batches[turn % len(batches)]),
+        plan,
+        output / "work",
+        progress,
+    )
     export_onnx(network, {"input": (torch.tensor([encode("example")]), {1: "letters"})}, output / MODEL_FILE)
     metrics = _measure(SpellingModel(output / MODEL_FILE), dictionary, sorted(held_out))
-    _log.info("held-out words: %s", metrics)
     with atomic(output / "metrics.json") as scratch:
         scratch.write_text(json.dumps(metrics, indent=2) + "\n", encoding="utf-8")
 
 
-def _fit(network: _Network, examples: list[_Example], recipe: SpellingRecipe) -> None:
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=recipe.weight_decay, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, recipe.learning_rate, recipe.steps, pct_start=_WARM_UP_SHARE, anneal_strategy="linear"
-    )
-    generator = random.Random(recipe.seed)
+class _Objective(nn.Module):
+    def __init__(self, network: _Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, letters: Tensor, phones: Tensor, lengths: Tensor) -> Tensor:
+        scores = self.network(letters).transpose(0, 1)
+        slots = torch.full_like(lengths, len(scores))
+        # An abbreviation can have more phones than slots, which makes its loss infinite.
+        return nn.functional.ctc_loss(scores, phones, slots, lengths, BLANK, "none", zero_infinity=True).mean()
+
+
+def _batches(examples: list[_Example], recipe: SpellingRecipe) -> list[list[_Example]]:
+    """Epochs of shuffled batches, each of words of one length, so that the network never sees padding."""
+    rng, size = np.random.default_rng(recipe.seed), recipe.batch_size
     batches: list[list[_Example]] = []
-    for step in range(recipe.steps):
-        batches = batches or _epoch(examples, recipe.batch_size, generator)
-        loss = _summed_loss(network, batches.pop()) / recipe.batch_size
-        optimiser.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(network.parameters(), _LARGEST_GRADIENT)
-        optimiser.step()
-        schedule.step()
-        if not batches:
-            _log.info("step %d of %d: loss %.3f", step + 1, recipe.steps, loss.item())
-
-
-def _epoch(examples: list[_Example], size: int, generator: random.Random) -> list[list[_Example]]:
-    """Shuffled batches, each of words of one length, so that the network never sees padding."""
-    by_length = defaultdict(list)
-    for example in generator.sample(examples, len(examples)):
-        by_length[len(example[0])].append(example)
-    batches = [group[start : start + size] for group in by_length.values() for start in range(0, len(group), size)]
-    generator.shuffle(batches)
+    while len(batches) < recipe.steps:
+        by_length = defaultdict(list)
+        for n in rng.permutation(len(examples)):
+            by_length[len(examples[n][0])].append(examples[n])
+        epoch = [group[start : start + size] for group in by_length.values() for start in range(0, len(group), size)]
+        batches += [epoch[n] for n in rng.permutation(len(epoch))]
     return batches
 
 
-def _summed_loss(network: _Network, batch: list[_Example]) -> Tensor:
-    scores = network(torch.tensor([encode(word) for word, _ in batch]))
-    return nn.functional.ctc_loss(
-        scores.transpose(0, 1),
+def _tensors(batch: list[_Example]) -> list[Tensor]:
+    return [
+        torch.tensor([encode(word) for word, _ in batch]),
         torch.tensor([PHONES.index(phone) for _, phones in batch for phone in phones]),
-        torch.full((len(batch),), scores.shape[1]),
         torch.tensor([len(phones) for _, phones in batch]),
-        blank=BLANK,
-        reduction="sum",
-        zero_infinity=True,  # An abbreviation can have more phones than slots.
-    )
+    ]
 
 
 def _measure(model: SpellingModel, dictionary: Dictionary, words: Sequence[str]) -> dict[str, float]:

@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 
 from wordclock.audio.features import mel_filters
 from wordclock.audio.grid import HOP, Floats
+from wordclock.errors import ModelError
 
 WINDOW_FRAMES = 3000
 UNSPACED = ("zh", "ja")  # Languages whose texts Whisper does not begin with a space.
@@ -31,9 +32,16 @@ def log_mel(samples: Floats, bands: int, frames: int = WINDOW_FRAMES) -> Floats:
     return np.asarray((np.maximum(logs, logs.max() - _RANGE) + 4) / 4, np.float32)
 
 
+def special(tokenizer: Tokenizer, name: str) -> int:
+    token = tokenizer.token_to_id(f"<|{name}|>")
+    if token is None:
+        raise ModelError(f"this Whisper model has no token for {name!r}; it must be a multilingual one that knows it")
+    return int(token)
+
+
 def prompt(tokenizer: Tokenizer, language: str) -> list[int]:
     names = ("startoftranscript", language, "transcribe", "notimestamps")
-    return [tokenizer.token_to_id(f"<|{name}|>") for name in names]
+    return [special(tokenizer, name) for name in names]
 
 
 class Layout(NamedTuple):
@@ -55,4 +63,4 @@ def lay_out(tokenizer: Tokenizer, language: str, words: Sequence[str]) -> Layout
         own = tokenizer.encode(" " * spaced + (parts[1] or "a"), add_special_tokens=False).ids
         rows.append((len(tokens) - 1, len(tokens), len(tokens) + len(own) - 1, len(tokens) + len(own)))
         tokens += own + tokenizer.encode(parts[3] or "", add_special_tokens=False).ids
-    return Layout([*tokens, tokenizer.token_to_id("<|endoftext|>")], np.array(rows, np.int64))
+    return Layout([*tokens, special(tokenizer, "endoftext")], np.array(rows, np.int64))

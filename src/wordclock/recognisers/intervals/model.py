@@ -14,7 +14,7 @@ from wordclock.align.pointers import median_positions
 from wordclock.audio.grid import HOP, Floats, to_seconds
 from wordclock.recognisers import Recognised
 from wordclock.recognisers.catalogue import HEADS
-from wordclock.recognisers.intervals.inputs import UNSPACED, lay_out, log_mel, prompt
+from wordclock.recognisers.intervals.inputs import UNSPACED, lay_out, log_mel, prompt, special
 from wordclock.recognisers.tokens import words_of
 from wordclock.runtime.sessions import open_session
 from wordclock.transcript import Word
@@ -45,7 +45,7 @@ class IntervalModel:
         self._config = json.loads((prepared / "config.json").read_bytes())
         self._generation = json.loads((prepared / "generation_config.json").read_bytes())
         self._tokenizer = Tokenizer.from_file(str(prepared / "tokenizer.json"))
-        self._end: int = self._tokenizer.token_to_id("<|endoftext|>")
+        self._end = special(self._tokenizer, "endoftext")
         self._encoder = open_session(prepared / "encoder.onnx", threads)
         self._words = open_session(prepared / "words.onnx")
         self._times = open_session(prepared / "times.onnx")

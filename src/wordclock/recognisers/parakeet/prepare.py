@@ -128,11 +128,11 @@ class _Encoder:
             .transpose(1, 0, 2)
         )
         first, last = op("Sub", ints(MAX_STEPS), self.steps), op("Add", ints(MAX_STEPS), self.steps)
-        table = op("Slice", np.pad(table, ((0, 0), (0, 1), (0, 0))), first, last, ints(1))
+        near = op("Slice", np.pad(table, ((0, 0), (0, 1), (0, 0))), first, last, ints(1))
         by_distance = op(
             "MatMul",
             op("Add", query, weights[f"{name}.bias_v"][:, None] * scale),
-            op("Transpose", table, perm=[0, 2, 1]),
+            op("Transpose", near, perm=[0, 2, 1]),
         )
         # Reading rows of 2n scores as rows of 2n - 1, from score n - 1 on, moves each row one place along.
         flat = op("Slice", op("Reshape", by_distance, ints(0, -1)), op("Sub", self.steps, ints(1)), ints(-1), ints(1))

@@ -14,6 +14,7 @@ FILLER = -1  # An extra last column of the scores, for speech that has no text.
 
 Arc = tuple[int, float]  # The source state, and a cost.
 
+BREAK_FILLER = 12.0  # What speech without text costs between sentences, where it mostly is.
 _SHORTEST_PAUSE = 5  # Frames.
 _PHONE_COST = 4.0  # Of each phone in the loop.
 
@@ -24,9 +25,16 @@ class Costs:
 
     pause: float = 4.0
     hurried_phone: float = 3.0  # Two frames long, without its middle state.
-    filler: float = 20.0
-    skip: float = 30.0  # The first of a run of words that are not spoken,
+    filler: float = 30.0  # Speech without text, before the word.
+    skip: float = 40.0  # The first of a run of words that are not spoken,
     skip_more: float = 3.0  # and each further one.
+
+
+class Spoken(NamedTuple):
+    """A written word, as the search takes it."""
+
+    states: States
+    costs: Costs
 
 
 class WordGraph(NamedTuple):
@@ -75,20 +83,20 @@ class _Builder:
         )
 
 
-def word_graph(words: Sequence[States], costs: Costs) -> WordGraph:
-    opening, closing = _ends(costs)
-    blocks = [opening, *(_word_block(sounds, costs) for sounds in words), closing]
+def word_graph(words: Sequence[Spoken]) -> WordGraph:
+    opening, closing = _ends()
+    blocks = [opening, *(_word_block(*word) for word in words), closing]
     edges = np.cumsum([len(block.columns) for block in blocks[:-1]], dtype=np.int32)
     graph = Graph(*map(np.concatenate, zip(*blocks, strict=True)))
     return WordGraph(graph, edges[:-1] + len(closing.columns), edges[1:])
 
 
 @cache
-def _ends(costs: Costs) -> tuple[Graph, Graph]:
+def _ends() -> tuple[Graph, Graph]:
     opening, closing = _Builder(), _Builder()
     opening.add(SILENT)
     opening.add(SILENT)
-    closing.gap(costs)
+    closing.gap(Costs(pause=0, filler=BREAK_FILLER))
     return opening.graph(), closing.graph()
 
 

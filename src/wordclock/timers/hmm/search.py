@@ -1,28 +1,26 @@
 """Timing a run of words in a stretch of scores that is short enough to search whole."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordclock.align.hmm import Ints, expected_edges, viterbi
 from wordclock.audio.grid import Floats
-from wordclock.timers.hmm.graphs import Costs, WordGraph, word_graph
-from wordclock.timers.hmm.states import PAUSE, STATES_PER_PHONE, States
+from wordclock.timers.hmm.graphs import Spoken, WordGraph, word_graph
+from wordclock.timers.hmm.judging import evidence, in_good_company, probabilities
+from wordclock.timers.hmm.states import PAUSE, STATES_PER_PHONE
 
 _REACH = 10  # Frames by which forward-backward may move an edge of the best path.
 
 
 @dataclass(frozen=True)
 class Settings:
-    costs: Costs = field(default_factory=Costs)
-    prior_weight: float = 0.0  # At 1 the posteriors are divided by the state priors in full.
+    prior_weight: float = 0.3  # At 1 the posteriors are divided by the state priors in full.
     floor: float = -10.0  # No frame counts for more than this against a state.
-    filler_margin: float = 1.2  # Nats a frame by which unknown speech fits worse than the right phones are expected to.
+    filler_margin: float = 1.8  # Nats a frame by which unknown speech fits worse than the right phones are expected to.
     edge_scale: float = 0.3  # Softens the scores for forward-backward, as neighbouring frames are not independent.
-    even_fit: float = -2.6  # The mean log-probability of its phones at which a word is as likely wrong as right,
-    fit_slope: float = 2.0  # and the rise in log-odds for each nat above that.
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,13 +35,16 @@ class Placement:
 def place(
     posteriors: Floats,
     log_priors: Floats,
-    words: Sequence[States],
+    words: Sequence[Spoken],
     settings: Settings,
     limits: NDArray[np.intp] | None = None,
 ) -> list[Placement | None]:
-    """Each word's place, or None if it is not heard. `limits` (words, 2) gives rising frames that each lies within."""
+    """Each word's place, or None if it is not heard.
+
+    `limits` (words, 2) is for words that are known to be spoken, and gives rising frames that each lies within.
+    """
     scores = _emissions(posteriors, log_priors, settings)
-    lattice = word_graph(words, settings.costs)
+    lattice = word_graph(words)
     path = viterbi(scores, lattice.graph, None if limits is None else _band(lattice, limits, len(scores)))
     if not len(path):
         return [None] * len(words)
@@ -57,15 +58,15 @@ def place(
     units = np.flatnonzero(
         np.where(columns <= PAUSE, np.diff(columns, prepend=1) != 0, columns % STATES_PER_PHONE == 1)
     )
-    fits = np.add.reduceat(_phone_fit(posteriors, lattice.graph.columns[path], settings.floor), firsts[units])
-    fits /= np.diff(firsts[units], append=len(path))
-    unit_columns, unit_edges, unit_fits = columns[units].tolist(), edges[np.append(units, -1)].tolist(), fits.tolist()
-    lows, highs = (np.searchsorted(path[firsts[units]], states).tolist() for states in (lattice.starts, lattice.ends))
+    by_unit = np.add.reduceat(evidence(posteriors, lattice.graph.columns[path]), firsts[units], dtype=np.float64)
+    totals = np.cumsum(np.vstack([[0, 0], by_unit / np.diff(firsts[units], append=len(path))[:, None]]), axis=0)
+    lows, highs = (np.searchsorted(path[firsts[units]], states) for states in (lattice.starts, lattice.ends))
+    by_word = (totals[highs] - totals[lows]) / np.where(highs > lows, highs - lows, np.nan)[:, None]
+    heard = (highs > lows) & (in_good_company(by_word) if limits is None else True)
+    phones, times = columns[units].tolist(), edges[np.append(units, -1)].tolist()
     return [
-        Placement(unit_columns[low:high], unit_edges[low : high + 1], _probability(unit_fits[low:high], settings))
-        if high > low
-        else None
-        for low, high in zip(lows, highs, strict=True)
+        Placement(phones[low:high], times[low : high + 1], round(probability, 3)) if ok else None
+        for low, high, probability, ok in zip(lows, highs, probabilities(by_word).tolist(), heard, strict=True)
     ]
 
 
@@ -86,16 +87,3 @@ def _band(lattice: WordGraph, limits: NDArray[np.intp], frames: int) -> tuple[In
     high = np.append(lattice.starts, np.int32(len(lattice.graph.columns)))[begun]
     high[-1] = len(lattice.graph.columns)
     return np.append(np.int32(0), lattice.ends)[passed], high
-
-
-def _phone_fit(posteriors: Floats, columns: Ints, floor: float) -> Floats:
-    """Each frame's log-probability of being in any state of the phone that the path gives it."""
-    first = columns - (columns - 1) % STATES_PER_PHONE
-    states = (first[:, None] + np.arange(STATES_PER_PHONE)).clip(PAUSE)
-    total = np.exp(np.take_along_axis(posteriors, states, axis=1)).sum(axis=1)
-    fit: Floats = np.log(total.clip(np.exp(floor), 1))
-    return fit
-
-
-def _probability(fits: list[float], settings: Settings) -> float:
-    return round(1 / (1 + float(np.exp(settings.fit_slope * (settings.even_fit - sum(fits) / len(fits))))), 3)

@@ -6,11 +6,12 @@ import numpy as np
 
 from wordclock.align.anchors import find_anchors
 from wordclock.audio.grid import Floats, to_frames
+from wordclock.timers.hmm.graphs import Spoken
 from wordclock.timers.hmm.search import Placement
-from wordclock.timers.hmm.states import STATES_PER_PHONE, States
+from wordclock.timers.hmm.states import STATES_PER_PHONE
 from wordclock.timers.hmm.tape import Tape
 
-Search = Callable[[Floats, Sequence[States]], list[Placement | None]]
+Search = Callable[[Floats, Sequence[Spoken]], list[Placement | None]]
 
 _SPACING = to_frames(12)  # Between the anchors that are used.
 _LONGEST = to_frames(60)  # Searched at once, where there are no anchors,
@@ -20,7 +21,7 @@ _OVERRUN = to_frames(2.5)
 _OVERRUN_WORDS = 15
 
 
-def place_all(tape: Tape, words: Sequence[States], search: Search) -> Iterator[tuple[int, Placement | None]]:
+def place_all(tape: Tape, words: Sequence[Spoken], search: Search) -> Iterator[tuple[int, Placement | None]]:
     """For each word in turn, the frame that its placement counts from, and the placement."""
     word = frame = 0
     for stop_word, stop_frame in [*_anchors(tape, words), (len(words), tape.frames)]:
@@ -42,12 +43,12 @@ def place_all(tape: Tape, words: Sequence[States], search: Search) -> Iterator[t
             word, frame = done, max(spoken_until, end - 3 * _OVERRUN, frame)
 
 
-def _anchors(tape: Tape, words: Sequence[States]) -> Iterator[tuple[int, int]]:
+def _anchors(tape: Tape, words: Sequence[Spoken]) -> Iterator[tuple[int, int]]:
     """Words that are surely heard, each with a frame inside it."""
     if tape.frames <= 2 * _SPACING and len(words) <= _MOST_WORDS:
         return
     likeliest = [
-        bytes(state // STATES_PER_PHONE for spoken in (sounds or [()])[0] for state in spoken[0]) for sounds in words
+        bytes(state // STATES_PER_PHONE for spoken in (word.states or [()])[0] for state in spoken[0]) for word in words
     ]
     heard, frames = tape.phones()
     here, there = find_anchors(heard, np.frombuffer(b"".join(likeliest), np.uint8))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -10,16 +11,22 @@ from wordclock.audio.grid import to_frames, to_seconds
 from wordclock.audio.window import Window
 from wordclock.runtime.descriptions import read_description
 from wordclock.text.speakers import speaker_for
+from wordclock.text.words import ends_sentence
+from wordclock.timers.hmm.graphs import BREAK_FILLER, Costs, Spoken
 from wordclock.timers.hmm.scorer import Scorer
 from wordclock.timers.hmm.search import Placement, Settings, place
-from wordclock.timers.hmm.states import Inventory, States
+from wordclock.timers.hmm.states import Inventory
 from wordclock.timers.hmm.stretches import place_all
 from wordclock.timers.hmm.tape import Tape
 from wordclock.transcript import Phone, Word
 
 NETWORK = "network.onnx"
 _LEEWAY = to_frames(0.4)  # How far outside its rough time a recognised word may lie.
-_SURELY_SPOKEN = 1000.0  # The cost of skipping a recognised word.
+_RECOGNISED = Costs(filler=20, skip=1000, skip_more=1000)
+_IN_SENTENCE = Costs()
+_AFTER_BREAK = Costs(filler=BREAK_FILLER)
+_IN_BRACKETS = Costs(filler=BREAK_FILLER, skip=0, skip_more=0)  # Such as "[laughter]", which is seldom said.
+_LONGEST_NOTE = 8  # Words.
 
 
 class HmmTimer:
@@ -36,9 +43,8 @@ class HmmTimer:
 
     def align(self, tape: Tape, texts: Sequence[str]) -> Iterator[Word]:
         """Time written words anywhere in a recording, marking those that are not in it."""
-        placed = place_all(
-            tape, self._sounds(texts), lambda scores, words: place(scores, self._log_priors, words, self._settings)
-        )
+        words = self._spoken(texts, _costs(texts))
+        placed = place_all(tape, words, lambda scores, some: place(scores, self._log_priors, some, self._settings))
         return self._in_order(texts, placed, 0.0)
 
     def refine(self, window: Window, rough: Sequence[Word], language: str) -> list[Word]:
@@ -46,22 +52,16 @@ class HmmTimer:
         first_frame = window.first_frame
         texts = [word.text for word in rough]
         limits = [(to_frames(word.start) - _LEEWAY, to_frames(word.end) + _LEEWAY) for word in rough]
-        costs = replace(self._settings.costs, skip=_SURELY_SPOKEN, skip_more=_SURELY_SPOKEN)
-        found = place(
-            window.scores,
-            self._log_priors,
-            self._sounds(texts),
-            replace(self._settings, costs=costs),
-            np.maximum.accumulate(np.array(limits, np.intp).reshape(-1, 2)),
-        )
+        rising = np.maximum.accumulate(np.array(limits, np.intp).reshape(-1, 2))
+        found = place(window.scores, self._log_priors, self._spoken(texts, repeat(_RECOGNISED)), self._settings, rising)
         words = self._in_order(texts, ((first_frame, at) for at in found), to_seconds(first_frame))
         return [
             replace(word, probability=round(min(word.probability, guess.probability), 3))
             for word, guess in zip(words, rough, strict=True)
         ]
 
-    def _sounds(self, texts: Sequence[str]) -> list[States]:
-        return list(map(self.inventory.encode, self._speaker.sounds(texts)))
+    def _spoken(self, texts: Sequence[str], costs: Iterable[Costs]) -> list[Spoken]:
+        return list(map(Spoken, map(self.inventory.encode, self._speaker.sounds(texts)), costs))
 
     def _in_order(
         self, texts: Sequence[str], placed: Iterable[tuple[int, Placement | None]], position: float
@@ -78,3 +78,16 @@ class HmmTimer:
             position = edges[-1]
             parts = tuple(map(Phone, map(self.inventory.phone_of, at.phones), edges, edges[1:])) if self._phones else ()
             yield Word(text, edges[0], position, at.probability, phones=parts)
+
+
+def _costs(texts: Sequence[str]) -> Iterator[Costs]:
+    note_ends = -1
+    for n, text in enumerate(texts):
+        if text.lstrip().startswith("["):
+            note_ends = next((n + k for k, later in enumerate(texts[n : n + _LONGEST_NOTE]) if "]" in later), note_ends)
+        if n <= note_ends:
+            yield _IN_BRACKETS
+        elif n == note_ends + 1 or text.count("\n") > 1 or ends_sentence(texts[n - 1], text):
+            yield _AFTER_BREAK
+        else:
+            yield _IN_SENTENCE

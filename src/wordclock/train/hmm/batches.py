@@ -1,7 +1,6 @@
 """Training batches: pieces of labelled speech, each put through a made-up room, line and background."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
@@ -11,6 +10,7 @@ from wordclock.audio.grid import HOP, Floats
 from wordclock.timers.hmm.scorer import STRIDE, spectra
 from wordclock.timers.hmm.states import PAUSE
 from wordclock.train import noises
+from wordclock.train.hmm.drawls import Utterance, drawl, filler
 
 _PIECE = 2**16  # Samples: about four seconds, and a fast length for a Fourier transform.
 _SPEEDS = tuple(length / _PIECE for length in (57344, 61440, 65536, 65536, 69120, 73728))  # Also fast lengths.
@@ -18,22 +18,15 @@ _BACKGROUNDS = 60  # Of each kind.
 _BABBLERS = 6
 
 
-@dataclass(frozen=True)
-class Utterance:
-    """Audio, with the class and first frame of each of its states."""
-
-    samples: NDArray[np.int16]
-    classes: NDArray[np.intp]
-    starts: NDArray[np.float64]
-
-
 class Batches:
     def __init__(self, utterances: Sequence[Utterance], chances: Sequence[float], seed: int) -> None:
         self._utterances = utterances
         self._chances = np.array(chances) / sum(chances)
         rng = np.random.default_rng(seed)
-        kinds = (noises.hiss, noises.hiss, noises.music, noises.music, noises.knocks, self._babble)
+        kinds = (noises.hiss, noises.hiss, noises.hiss, noises.music, noises.music, noises.knocks)
         self._backgrounds = [kind(rng, 2 * _PIECE) for kind in kinds for _ in range(_BACKGROUNDS)]
+        self._rumbles = [noises.rumble(rng, 2 * _PIECE) for _ in range(_BACKGROUNDS)]
+        self._babbles = [self._babble(rng, 2 * _PIECE) for _ in range(_BACKGROUNDS)]
 
     def draw(self, rng: Generator, rows: int, frames: int) -> tuple[Floats, NDArray[np.intp]]:
         """Power spectra (rows, groups, STRIDE, bins) and classes (rows, frames). Pieces run on from row to row."""
@@ -45,6 +38,8 @@ class Batches:
 
     def _piece(self, rng: Generator) -> tuple[Floats, NDArray[np.intp]]:
         utterance = self._utterances[rng.choice(len(self._utterances), p=self._chances)]
+        if (manner := rng.random()) < 0.3:
+            utterance = (filler if manner < 0.18 else drawl)(rng, utterance)
         speed = rng.choice(_SPEEDS)
         taken = round(_PIECE * speed)
         spare = len(utterance.samples) - taken
@@ -53,10 +48,10 @@ class Batches:
         piece = np.zeros(taken, np.float32)
         held = utterance.samples[max(first, 0) : max(first + taken, 0)]
         piece[max(-first, 0) :][: len(held)] = held
-        speechless = rng.random() < 0.06
+        speechless = rng.random() < 0.07
         samples = self._degrade(rng, piece * (not speechless), speechless)
 
-        hop = round(HOP * 2 ** rng.triangular(-0.4, 0, 0.5))  # A longer hop is faster talk at the same pitch.
+        hop = round(HOP * 2 ** rng.triangular(-0.4, 0, 0.65))  # A longer hop is faster talk at the same pitch.
         power = spectra(samples, hop)
         # Reading a random point of each frame teaches the network the fraction of it that a state fills.
         positions = (first + (np.arange(len(power)) + rng.random(len(power))) * hop * speed) / HOP
@@ -72,19 +67,26 @@ class Batches:
         if rng.random() < 0.25:
             spectrum *= np.fft.rfft(noises.room(rng), _PIECE, norm="ortho")
         samples = noises.unit(np.fft.irfft(spectrum, norm="ortho"))
-        for chance in (0.55, 0.15):
-            if speechless or rng.random() < chance:
-                background = self._backgrounds[rng.integers(len(self._backgrounds))][rng.integers(_PIECE) :][:_PIECE]
-                samples += background * np.float32(10 ** (-rng.uniform(5, 35) / 20))
-        if rng.random() < 0.1:
-            samples = np.tanh(samples * np.float32(rng.uniform(0.3, 2)))
+        if rng.random() < 0.4:
+            samples = noises.unit(samples * noises.smooth_curve(rng, _PIECE, 5, knots=10))
+        for sounds, chance, below_speech in (  # The last is a range in decibels.
+            (self._backgrounds, 1 if speechless else 0.55, (0, 32)),
+            (self._backgrounds, 0.1, (10, 35)),
+            (self._rumbles, 0.15, (-10, 15)),
+            (self._babbles, 0 if speechless else 0.08, (14, 30)),
+        ):
+            if rng.random() < chance:
+                sound = sounds[rng.integers(len(sounds))][rng.integers(_PIECE) :][:_PIECE]
+                samples += sound * np.float32(10 ** (-rng.uniform(*below_speech) / 20))
+        if rng.random() < 0.12:
+            samples = (samples * np.float32(2 ** rng.uniform(-2, 2))).clip(-1, 1)
         if rng.random() < 0.75:
             samples = np.fft.irfft(
                 np.fft.rfft(samples, norm="ortho") * noises.channel(rng, len(spectrum)), norm="ortho"
             )
-        if rng.random() < 0.15:
+        if rng.random() < 0.25:
             samples += rng.standard_normal(_PIECE, np.float32) * np.float32(
-                samples.std() * 10 ** (-rng.uniform(12, 50) / 20)
+                samples.std() * 10 ** (-rng.uniform(8, 45) / 20)
             )
         return noises.unit(samples) * np.float32(0.03 * 10 ** (rng.normal(0, 7) / 20))
 

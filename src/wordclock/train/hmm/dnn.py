@@ -15,7 +15,8 @@ from wordclock.formats.manifests import Row
 from wordclock.progress import Progress
 from wordclock.runtime.threads import available_cores
 from wordclock.train.corpus import FULL_SCALE, Corpus, Notebook, checked_rows, read_samples, with_text
-from wordclock.train.hmm.batches import Batches, Utterance
+from wordclock.train.hmm.batches import Batches
+from wordclock.train.hmm.drawls import Utterance
 from wordclock.train.hmm.edges import sharpen
 from wordclock.train.hmm.features import BANDS
 from wordclock.train.hmm.folder import save_timer

@@ -11,6 +11,7 @@ from wordclock.audio.features import mel_filters
 from wordclock.audio.grid import Floats
 from wordclock.timers.hmm.scorer import spectra
 from wordclock.timers.hmm.states import PAUSE, STATES_PER_PHONE
+from wordclock.train.hmm.drawls import VOWELS
 from wordclock.train.hmm.sphinx import ENGLISH
 
 _STOPS = {ENGLISH.first_state[phone] for phone in ("P", "T", "K", "B", "D", "G", "CH", "JH")}
@@ -42,10 +43,12 @@ def sharpen(samples: Floats, classes: NDArray[np.intp], starts: Edges) -> Edges:
             if left != PAUSE:
                 level = loudness[before : here + 1]
                 bounds[n] = min(bounds[n], before + 1 + np.flatnonzero(level > level.max() - _DECAY_DB)[-1])
-        elif left == PAUSE or (left in _STOPS and right not in _STOPS):  # A stop keeps its closure.
+        elif left == PAUSE or (
+            left in _STOPS and right not in _STOPS and right not in VOWELS
+        ):  # A stop keeps its closure.
             level = loudness[here : after + 1]
             bounds[n] = max(bounds[n], here + np.argmax(level > level.max() - _ONSET_DB))
-        elif right not in _STOPS:
+        elif left not in _STOPS and right not in _STOPS:
             bounds[n] = _crossing(shapes, old[at - 2 : at + 3])
         bounds[n] = max(min(bounds[n], bounds[n + 1] - _SHORTEST), bounds[n - 1] + _SHORTEST * (left != PAUSE))
     moved: Edges = np.maximum.accumulate(np.interp(starts, old[np.append(firsts, -1)], bounds))

@@ -28,7 +28,7 @@ class Features(nn.Module):
         nearby = (1, 2 * _LEVEL_REACH + 1), (1, 1), (0, _LEVEL_REACH)
         peak = functional.max_pool2d(groups.mean(dim=1, keepdim=True), *nearby).transpose(1, 3)
         mean = functional.avg_pool2d(groups, *nearby, count_include_pad=False).transpose(1, 3)
-        floor = peak * _DYNAMIC_RANGE + _DIGITAL_SILENCE
+        floor = (peak * _DYNAMIC_RANGE).clamp(min=_DIGITAL_SILENCE)  # The ONNX exporter would drop so small a sum.
         logs = (power + floor).log()
         both = [logs - (peak + floor).log() + 5, logs - (mean + 100 * floor).log() + 2]
         return torch.cat(both, dim=-1).flatten(1, 2) / 4

@@ -15,7 +15,7 @@ from wordclock.errors import InputError
 from wordclock.progress import Progress
 from wordclock.text.speakers import speaker_for
 from wordclock.text.words import split_words
-from wordclock.timers.hmm.graphs import Costs, word_graph
+from wordclock.timers.hmm.graphs import Costs, Spoken, word_graph
 from wordclock.timers.hmm.scorer import grouped_spectra
 from wordclock.timers.hmm.states import PAUSE, Inventory
 from wordclock.train.corpus import checked_rows
@@ -56,7 +56,7 @@ def train(recipe: GmmRecipe, data: Path, output: Path, progress: Progress) -> No
         for phone in way
     )
     inventory = Inventory(sorted(phone for phone, _ in counts.most_common(_MOST_PHONES)))
-    graphs = [word_graph(list(map(inventory.encode, text)), _PLAIN_READING).graph for text in texts]
+    graphs = [word_graph([Spoken(inventory.encode(sounds), _PLAIN_READING) for sounds in text]).graph for text in texts]
     cepstra, clips = Cepstra(), []
     for row in progress.track("Reading", rows, len(rows)):
         recording = Recording(row.audio)
@@ -89,9 +89,9 @@ def train(recipe: GmmRecipe, data: Path, output: Path, progress: Progress) -> No
 
 def _occupancy(posteriors: Tensor, graph: Graph, hard: bool) -> Tensor:
     """Each frame's probability of each class: over all paths, or with `hard` on the best. Zero if there is no path."""
-    scores = posteriors.numpy()
+    scores = np.pad(posteriors.numpy(), ((0, 0), (0, 1)), constant_values=-np.inf)  # Here no speech lacks text.
     if not hard:
-        return torch.from_numpy(forward_backward(scores, *graph)[1])
+        return torch.from_numpy(forward_backward(scores, *graph)[1][:, :-1])
     occupancy, path = np.zeros_like(scores), viterbi(scores, graph)
     occupancy[np.arange(len(path)), graph.columns[path]] = 1
-    return torch.from_numpy(occupancy)
+    return torch.from_numpy(occupancy[:, :-1])

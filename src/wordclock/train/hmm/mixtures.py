@@ -57,7 +57,7 @@ class Mixtures(nn.Module):
         offsets = weights.log() - (self.variances.log() + self.means**2 / self.variances).sum(dim=2) / 2
         slopes = torch.cat([self.means / self.variances, -0.5 / self.variances], dim=2)
         scores = functional.linear(torch.cat([frames, frames**2], dim=-1), slopes.flatten(0, 1), offsets.flatten())
-        return scores.unflatten(-1, weights.shape)
+        return torch.unflatten(scores, -1, weights.shape)
 
     def forward(self, frames: Tensor) -> Tensor:
         """Log-posteriors of the classes under equal priors."""

@@ -8,7 +8,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from transformers import AutoModelForCausalLM, AutoTokenizer, WhisperForConditionalGeneration
 
-from wordclock.recognisers.intervals.inputs import prompt
+from wordclock.recognisers.intervals.inputs import prompt, special
 
 TIMED_PROMPT = "Speech to text with timestamp."
 PLAIN_PROMPT = "Speech to text."
@@ -46,7 +46,7 @@ class WhisperDecoder(Decoder):
         self.body = _adapt(whisper.model.decoder, rank, _WHISPER_TARGETS)
         self.head = whisper.proj_out
         self.tokenizer = AutoTokenizer.from_pretrained(name).backend_tokenizer
-        self.end = self.tokenizer.token_to_id("<|endoftext|>")
+        self.end = special(self.tokenizer, "endoftext")
         self.positions = whisper.config.max_target_positions
         self.timed = nn.Parameter(torch.zeros(whisper.config.d_model))  # Added to the prompt, to choose the task.
 

@@ -9,7 +9,8 @@ from safetensors.torch import load_file
 from safetensors.torch import save as to_bytes
 from torch import nn
 from transformers import WhisperForConditionalGeneration
-from transformers.utils import cached_file, logging
+from transformers.utils import logging
+from transformers.utils.hub import cached_file
 
 from wordclock.audio.grid import Floats
 from wordclock.errors import ModelError
@@ -59,21 +60,22 @@ def save(model: Model, ear: Ear, recipe: IntervalRecipe, output: Path) -> None:
     trained: nn.Module = model
     if isinstance(model, ParallelModel):
         trained = model.decoder.body
-        example = {
-            "mel": (torch.ones(40, ear.bands), "frames"),
-            "states": (torch.ones(20, ear.width), "steps"),
-            "hidden": (torch.ones(9, ear.width), "tokens"),
-            "attention": (torch.ones(9, 20), "tokens", "steps"),
-            "rows": (torch.ones(3, 4, dtype=torch.long), "words"),
+        inputs = {
+            "mel": (torch.ones(40, ear.bands), {0: "frames"}),
+            "states": (torch.ones(20, ear.width), {0: "steps"}),
+            "hidden": (torch.ones(9, ear.width), {0: "tokens"}),
+            "attention": (torch.ones(9, 20), {0: "tokens", 1: "steps"}),
+            "rows": (torch.ones(3, 4, dtype=torch.long), {0: "words"}),
         }
-        inputs = {name: (tensor, dict(enumerate(axes))) for name, (tensor, *axes) in example.items()}
         export_onnx(model.heads, inputs, output / HEADS)
         fields["alignment_heads"] = model.alignment_heads
     weights = {name: weight.detach().half() for name, weight in trained.named_parameters() if weight.requires_grad}
     with atomic(output / ADAPTER) as scratch:
         scratch.write_bytes(to_bytes(weights))
     whisper = str(Path(recipe.whisper).resolve()) if Path(recipe.whisper).is_dir() else recipe.whisper
-    revision = Path(cached_file(whisper, "config.json") or "").parent.name  # The hub's cache names a folder by its commit.
+    revision = Path(
+        cached_file(whisper, "config.json") or ""
+    ).parent.name  # The hub's cache names a folder by its commit.
     settings = recipe.model_dump(mode="json") | {"whisper": whisper}
     write_description(output, f"intervals-{recipe.decoding}", revision=revision, recipe=settings, **fields)
 

@@ -48,7 +48,8 @@ class Writer:
         certainties: list[float] = []
         while self._length < self._limit and self._cursor < self._heard.ticks - 1 and self._goes_on():
             self._start(room=1)
-            tokens, certainty = [], 1.0
+            tokens: list[int] = []
+            certainty = 1.0
             while not tokens or (len(tokens) < _LONGEST_WORD and not self._wants_time()):
                 chances = self._model.text_logits(self._hidden)[0].softmax(dim=0)
                 chances[self._model.decoder.end] = 0

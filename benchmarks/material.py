@@ -1,0 +1,134 @@
+"""The benchmarks' inputs, made from the public speech sets, and running one tool on one of them."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+import wave
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from wordclock.audio.grid import SAMPLE_RATE, Floats
+from wordclock.audio.recording import Recording
+from wordclock.evaluate import Figures, evaluate
+from wordclock.formats.manifests import Row, read_manifest
+
+WORDCLOCK = [sys.executable, "-m", "wordclock"]
+
+
+@dataclass(frozen=True)
+class Run:
+    """One whole process, from its start to its last file."""
+
+    seconds: float
+    megabytes: float
+    figures: Figures
+
+
+def run(command: Sequence[object], manifest: Path | None = None, output: Path | None = None) -> Run:
+    """Time `command`. With a manifest, give it that and an output folder, and score what it writes."""
+    arguments = [str(part) for part in ([*command, manifest, "-o", output] if manifest else command)]
+    print("running", *arguments[1:], file=sys.stderr)
+    start = time.perf_counter()
+    process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    if os.waitstatus_to_exitcode(status) not in (0, 3):
+        raise SystemExit(f"failed: {' '.join(arguments)}")
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Run(seconds, megabytes, evaluate(manifest, output) if manifest and output else {})
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join("" if cell is None else str(cell) for cell in line) + " |" for line in lines)
+
+
+class Material:
+    """Each method writes a manifest into `work`, and returns its path."""
+
+    def __init__(self, speech: Path, work: Path) -> None:
+        self._speech, self._work = speech.resolve(), work.resolve()
+        work.mkdir(parents=True, exist_ok=True)
+
+    def rows(self, name: str) -> list[Row]:
+        return rows_of(self._speech / name / "manifest.jsonl")
+
+    def clips(self, name: str, rows: Iterable[Row]) -> Path:
+        records = [
+            {
+                "audio": str(row.audio),
+                "text": row.text,
+                "language": row.language,
+                "duration": row.duration,
+                **({"words": [{"word": w.text, **asdict(w)} for w in row.words]} if row.words else {}),
+            }
+            for row in rows
+        ]
+        path = self._work / f"{name}.jsonl"
+        path.write_text("".join(json.dumps(record) + "\n" for record in records))
+        return path
+
+    def first(self, name: str, seconds: float) -> list[Row]:
+        rows = self.rows(name)
+        return rows[: np.searchsorted(np.cumsum([row.duration for row in rows]), seconds) + 1]
+
+    def join(self, name: str, rows: Sequence[Row], longest_gap: float = 0) -> Row:
+        """The rows end to end in one file, with faint noise of random lengths between them."""
+        rng, path, words, at = np.random.default_rng(0), self._work / f"{name}.wav", [], 0
+        with _wave(path) as file:
+            for row in rows:
+                gap = rng.normal(0, 2e-4, int(longest_gap * rng.random() ** 2 * SAMPLE_RATE))
+                start = (at + len(gap)) / SAMPLE_RATE
+                words += [replace(word, start=word.start + start, end=word.end + start) for word in row.words or ()]
+                samples = np.concatenate([gap, _samples(row.audio)])
+                file.writeframes(_pcm(samples))
+                at += len(samples)
+        text = " ".join(row.text or "" for row in rows)
+        return Row(path, 1, text=text, language=rows[0].language, duration=at / SAMPLE_RATE, words=tuple(words))
+
+    def telephone(self, rows: Sequence[Row]) -> list[Row]:
+        """The rows through a band of 300 to 3,400 Hz, with noise in that band 15 dB below the speech."""
+        rng, made = np.random.default_rng(0), []
+        for row in rows:
+            clean = _samples(row.audio)
+            band = abs(np.fft.rfftfreq(len(clean), 1 / SAMPLE_RATE) - 1850) <= 1550
+            speech, noise = (
+                np.fft.irfft(np.fft.rfft(x) * band, len(clean)) for x in (clean, rng.normal(size=len(clean)))
+            )
+            made.append(replace(row, audio=self._work / f"telephone-{row.audio.stem}.wav"))
+            with _wave(made[-1].audio) as file:
+                file.writeframes(_pcm(speech + noise * speech.std() / noise.std() * 10 ** (-15 / 20)))
+        return made
+
+
+def rows_of(manifest: Path) -> list[Row]:
+    rows = read_manifest(manifest)
+    for row in rows:
+        if not isinstance(row, Row):
+            raise row
+    return [row for row in rows if isinstance(row, Row)]
+
+
+def seconds_of(manifest: Path) -> float:
+    return sum(row.duration or 0 for row in rows_of(manifest))
+
+
+@cache
+def _samples(path: Path) -> Floats:
+    return Recording(path).read()
+
+
+def _pcm(samples: np.ndarray) -> bytes:
+    return (samples.clip(-1, 1) * 32767).round().astype("<i2").tobytes()
+
+
+def _wave(path: Path) -> wave.Wave_write:
+    file = wave.open(str(path), "wb")  # noqa: SIM115
+    file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+    return file
