@@ -2,11 +2,12 @@
 
 import json
 import os
+import random
 import subprocess
 import sys
 import time
 import wave
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -105,6 +106,16 @@ class Material:
             with _wave(made[-1].audio) as file:
                 file.writeframes(_pcm(speech + noise * speech.std() / noise.std() * 10 ** (-15 / 20)))
         return made
+
+
+def corrupted(words: Sequence[str], vocabulary: Sequence[str], rng: random.Random) -> Iterator[tuple[str, str]]:
+    """The words with a tenth of them deleted, inserted or replaced, each after what happened to it."""
+    for word in words:
+        fault = rng.choice(["deleted", "inserted", "replaced"]) if rng.random() < 0.1 else None
+        if fault in ("inserted", "replaced"):
+            yield fault, next(other for other in iter(lambda: rng.choice(vocabulary), None) if other != word)
+        if fault in (None, "inserted"):
+            yield "untouched", word
 
 
 def rows_of(manifest: Path) -> list[Row]:

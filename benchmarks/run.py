@@ -4,15 +4,19 @@ python benchmarks/run.py SPEECH_FOLDER [TABLE...]
 """
 
 import argparse
+import random
 import statistics
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from material import WORDCLOCK, Material, Run, run, seconds_of, table
+from material import WORDCLOCK, Material, Run, corrupted, run, seconds_of, table
+
+import wordclock
 
 PEERS = [sys.executable, Path(__file__).with_name("peers.py")]
 ALIGN = [*WORDCLOCK, "align", "--quiet"]
@@ -120,6 +124,24 @@ class Bench:
             rows.append([f"`{name}`", *(one.get("cer", one["wer"]) for one in figures), None][:4])
         return table(["WER, or CER for Mandarin", INTERVALS, WHISPER, PARAKEET], rows)
 
+    def doubt(self) -> str:
+        """How `align` marks words when a tenth of the text is deleted, inserted or replaced."""
+        vocabulary = [
+            word for row in self.material.rows("librispeech-train") for word in (row.text or "").lower().split()
+        ]
+        engine, rng, rows = wordclock.Engine(), random.Random(0), []
+        for name in ("timit-dev", "librispeech-other-dev"):
+            found = defaultdict(list)
+            for row in self.material.rows(name):
+                kinds, texts = zip(*corrupted((row.text or "").lower().split(), vocabulary, rng), strict=True)
+                for kind, word in zip(kinds, engine.align(row.audio, " ".join(texts), "en").words, strict=True):
+                    found[kind].append(word)
+            for kind in ("untouched", "inserted", "replaced"):
+                words = found[kind]
+                shares = [sum(not w.heard for w in words), sum(w.probability < 0.5 for w in words)]
+                rows.append([f"`{name}`", kind, len(words), *(f"{100 * n / len(words):.1f}" for n in shares)])
+        return table(["Speech", "Words", "Count", "Not heard, %", "Not heard or under 0.5, %"], rows)
+
     def _measure(self, tool: str, manifest: Path) -> Run:
         command = TOOLS.get(tool) or [*PEERS, "faster-whisper", self._converted(tool.split()[-1])]
         with tempfile.TemporaryDirectory() as output:
@@ -143,7 +165,7 @@ class Bench:
         return folder
 
 
-def main(tables: Sequence[str] = ("accuracy", "speed", "start", "length", "text")) -> None:
+def main(tables: Sequence[str] = ("accuracy", "speed", "start", "length", "text", "doubt")) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("speech", type=Path, help="the folder of speech sets that docs/benchmarks.md describes")
     parser.add_argument("tables", nargs="*", default=tables, help=f"any of {', '.join(tables)}; default all")

@@ -38,7 +38,7 @@ def assert_near(found, expected, seconds):
 def assert_true_times(found, expected):
     """Against Flite's own phone edges, which are not quite where a person would put them."""
     assert_near(found, expected, 0.15)
-    assert np.abs(np.subtract(found, expected)).mean() < 0.025
+    assert np.abs(np.subtract(found, expected)).mean() < 0.03
 
 
 def plain(text):

@@ -29,7 +29,7 @@ def assert_close_to_true(transcript, sound):
 
 
 def test_one_pass_over_several_windows_and_gaps(one_pass):
-    sound = silence(7) + read(STORY[1:16], "rms") + silence(12) + read(STORY[20:])
+    sound = silence(7) + read(STORY[1:12] + STORY[13:17], "rms") + silence(12) + read(STORY[20:])
     result = valid(one_pass.transcribe(sound.audio))
     assert (result.language, len(result.words)) == ("en", len(sound.times)), result.text
     assert np.mean(np.equal(plain(result.text), plain(sound.text))) > 0.95

@@ -55,7 +55,7 @@ def test_the_words_are_the_untouched_models(fast, processor):
     [
         ("en", ['"Wait,"', " she", "\nsaid —", " $43,000?!"], " Wait, she said $43,000?", None),
         ("en", ["HELLO", " THERE"], " hello there", [" hello", " there"]),
-        ("en", ["<|endoftext|>"], " endoftext", None),
+        ("en", ["<|endoftext|>"], " <endoftext>", None),
         ("zh", ["我", "们", "用", "iPhone"], "我们用iPhone", ["我", "们", "用", "iPhone"]),
     ],
 )

@@ -125,7 +125,8 @@ def test_a_sequential_model_learns_to_write_and_time_and_keeps_plain_text(data, 
 def test_a_parallel_folder_runs_without_pytorch(data, tmp_path, monkeypatch):
     monkeypatch.setenv("WORDCLOCK_CACHE", str(tmp_path / "cache"))
     train(data, tmp_path, whisper="openai/whisper-tiny", decoding="parallel", pointer=True, steps=30)
-    script = "import sys, wordclock; wordclock.transcribe(sys.argv[1], model=sys.argv[2]).save(sys.argv[3]); sys.exit('torch' in sys.modules)"
+    script = "import sys, wordclock; wordclock.transcribe(sys.argv[1], model=sys.argv[2]).save(sys.argv[3])"
+    script += "; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", script, data / "1.wav", tmp_path, tmp_path / "1.json"], check=True)
     assert np.abs(times(valid(load(tmp_path / "1.json"))) - say(STORY[1]).times).mean() < 0.05
 

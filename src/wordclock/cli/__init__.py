@@ -25,6 +25,7 @@ for command in (timing.transcribe, timing.align, tools.evaluate, tools.train, to
 
 
 def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's own threads would only spin, on cores that ours need.
     warnings.formatwarning = lambda message, *_, **__: f"wordclock: {message}\n"
     try:
         app()

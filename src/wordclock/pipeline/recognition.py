@@ -11,6 +11,9 @@ from wordclock.timers import Timer
 from wordclock.transcript import Phone, Span, Word
 
 _RETRY_PADDING = to_frames(0.3)
+# Given a scrap of noise, a recogniser writes a doubtful "Yeah." So a second try must be sure, and a short one surer.
+_SURE = 0.55
+_SURER = 0.3
 _LEAST_SPAN = 0.15  # Seconds.
 
 
@@ -41,7 +44,9 @@ def hear(window: Window, recogniser: Recogniser, timer: Timer, language: str | N
         end = min([end, *(to_frames(word.start) - 1 for word in after[:1])])
         part = window.part(start - origin, end - origin)
         if span.end - span.start >= recogniser.retry_seconds and len(part.scores) < len(window.scores):
-            words = before + timed(part, recogniser.recognise(part.samples, spoken).words) + after
+            extra = recogniser.recognise(part.samples, spoken).words
+            if sum(word.probability - _SURE for word in extra) >= _SURER:
+                words = before + timed(part, extra) + after
     return Hearing(words, list(untranscribed(speaking, origin, words)), spoken)
 
 

@@ -18,7 +18,7 @@ _FFT_SIZE = 400
 _RANGE = 8.0  # Powers of ten below the loudest value.
 _QUIETEST_PEAK = 0.02  # Quieter audio is turned up to this, as Whisper's features depend on the level.
 _LONGEST_WORD = 60  # Characters.
-_PARTS = re.compile(r"(?s)(.*?)([\"'”’»)\]」』\s]*)(?:([,.?!，。？！、])\W*)?")
+_PARTS = re.compile(r"(?s)(.*?)([\"'”’»)\]」』—–…\s]*)(?:([,.?!，。？！、])\W*)?")
 
 
 def log_mel(samples: Floats, bands: int, frames: int = WINDOW_FRAMES) -> Floats:
@@ -57,7 +57,7 @@ def lay_out(tokenizer: Tokenizer, language: str, words: Sequence[str]) -> Layout
     shouted = "".join(words).isupper()
     for n, word in enumerate(words):
         spaced = word[0].isspace() if n else language not in UNSPACED
-        written = word.strip().lstrip("\"'“‘«([¿¡-–— ")[:_LONGEST_WORD].replace("<|", "") or "a"
+        written = word.strip().lstrip("\"'“‘«([¿¡-–— ")[:_LONGEST_WORD].replace("|", "") or "a"
         parts = _PARTS.fullmatch(written.lower() if shouted else written)
         assert parts
         own = tokenizer.encode(" " * spaced + (parts[1] or "a"), add_special_tokens=False).ids

@@ -25,9 +25,9 @@ class Costs:
 
     pause: float = 4.0
     hurried_phone: float = 3.0  # Two frames long, without its middle state.
-    filler: float = 30.0  # Speech without text, before the word.
+    filler: float = 36.0  # Speech without text, before the word.
     skip: float = 40.0  # The first of a run of words that are not spoken,
-    skip_more: float = 3.0  # and each further one.
+    skip_more: float = 4.0  # and each further one.
 
 
 class Spoken(NamedTuple):

@@ -1,5 +1,7 @@
 """How far to believe that a word was spoken where the search put it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,12 +11,12 @@ from wordclock.timers.hmm.states import STATES_PER_PHONE
 Doubles = NDArray[np.float64]
 
 _LEAST_LIKELY = 1e-4
-# A logistic regression, fitted on transcripts with some words made wrong: the weights of fit and murk, and a constant.
-_WEIGHTS = np.array([1.5, 0.8])
-_OFFSET = 4.0
-_NEIGHBOURS = 6  # Words on one side, with the word itself.
-_UNHEARD_LEAD = -3.5
-_LEAST_LEAD = -2.0
+_SLOPE = 1.3  # Log-odds for each nat of fit, from a logistic regression on training texts with some words made wrong.
+_EVEN_FIT = -3.3  # Where a word is as likely wrong as right, if one in four is wrong to begin with.
+_NEIGHBOURS = 6  # Words in a run.
+UNHEARD_LEAD = -3.5
+FILLER_LEAD = -2.5  # Added for a word that follows speech without text.
+_LEAST_LEAD = -1.8
 
 
 def evidence(posteriors: Floats, columns: NDArray[np.int32]) -> Floats:
@@ -29,19 +31,17 @@ def evidence(posteriors: Floats, columns: NDArray[np.int32]) -> Floats:
     return np.column_stack([logs[np.arange(len(logs)), chosen], -(phones * logs).sum(axis=1)])
 
 
-def probabilities(words: Doubles) -> Doubles:
-    """From each word's fit and murk, as means over its phones."""
-    return np.asarray(1 / (1 + np.exp(-words @ _WEIGHTS - _OFFSET)))
+def probabilities(fits: Doubles) -> Doubles:
+    """From each word's fit, as a mean over its phones."""
+    return np.asarray(1 / (1 + np.exp(_SLOPE * (_EVEN_FIT - fits))))
 
 
-def in_good_company(words: Doubles) -> NDArray[np.bool_]:
-    """Whether each word begins or ends a run that fits on the whole. Words that were not placed are NaN.
+def in_good_company(leads: Sequence[float], before: Sequence[float] = ()) -> NDArray[np.bool_]:
+    """Whether each word is in a run that fits on the whole. `before` has the leads of the words just before these.
 
     A few words of any text can be found in any speech, so one that fits among misfits is there by chance.
     """
-    leads = np.nan_to_num(words.sum(axis=1), nan=_UNHEARD_LEAD).clip(_UNHEARD_LEAD)
-    run = min(_NEIGHBOURS, len(leads))
-    if not run:
-        return np.zeros(0, np.bool_)
-    fitting = np.convolve(leads, np.ones(run) / run, "valid") >= _LEAST_LEAD
-    return np.asarray(np.convolve(fitting, np.ones(run)) > 0)
+    every = np.clip([*before[-_NEIGHBOURS:], *leads], UNHEARD_LEAD, None)
+    run = min(_NEIGHBOURS, len(every))
+    fitting = np.convolve(every, np.ones(run) / run, "valid") >= _LEAST_LEAD
+    return np.asarray(np.convolve(fitting, np.ones(run))[len(every) - len(leads) :] > 0)

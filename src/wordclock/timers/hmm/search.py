@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from wordclock.align.hmm import Ints, expected_edges, viterbi
 from wordclock.audio.grid import Floats
-from wordclock.timers.hmm.graphs import Spoken, WordGraph, word_graph
-from wordclock.timers.hmm.judging import evidence, in_good_company, probabilities
+from wordclock.timers.hmm.graphs import FILLER, Spoken, WordGraph, word_graph
+from wordclock.timers.hmm.judging import FILLER_LEAD, evidence, probabilities
 from wordclock.timers.hmm.states import PAUSE, STATES_PER_PHONE
 
 _REACH = 10  # Frames by which forward-backward may move an edge of the best path.
@@ -19,8 +19,8 @@ _REACH = 10  # Frames by which forward-backward may move an edge of the best pat
 class Settings:
     prior_weight: float = 0.3  # At 1 the posteriors are divided by the state priors in full.
     floor: float = -10.0  # No frame counts for more than this against a state.
-    filler_margin: float = 1.8  # Nats a frame by which unknown speech fits worse than the right phones are expected to.
-    edge_scale: float = 0.3  # Softens the scores for forward-backward, as neighbouring frames are not independent.
+    filler_margin: float = 1.5  # Nats a frame by which unknown speech fits worse than the right phones are expected to.
+    edge_scale: float = 0.4  # Softens the scores for forward-backward, as neighbouring frames are not independent.
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +30,7 @@ class Placement:
     phones: list[int]
     edges: list[float]
     probability: float
+    lead: float
 
 
 def place(
@@ -62,11 +63,11 @@ def place(
     totals = np.cumsum(np.vstack([[0, 0], by_unit / np.diff(firsts[units], append=len(path))[:, None]]), axis=0)
     lows, highs = (np.searchsorted(path[firsts[units]], states) for states in (lattice.starts, lattice.ends))
     by_word = (totals[highs] - totals[lows]) / np.where(highs > lows, highs - lows, np.nan)[:, None]
-    heard = (highs > lows) & (in_good_company(by_word) if limits is None else True)
+    leads = by_word.sum(axis=1) + FILLER_LEAD * ((lows > 1) & (columns[units][lows - 1] == FILLER))
     phones, times = columns[units].tolist(), edges[np.append(units, -1)].tolist()
     return [
-        Placement(phones[low:high], times[low : high + 1], round(probability, 3)) if ok else None
-        for low, high, probability, ok in zip(lows, highs, probabilities(by_word).tolist(), heard, strict=True)
+        Placement(phones[low:high], times[low : high + 1], round(probability, 3), lead) if high > low else None
+        for low, high, probability, lead in zip(lows, highs, probabilities(by_word[:, 0]).tolist(), leads, strict=True)
     ]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from wordclock.align.anchors import find_anchors
 from wordclock.audio.grid import Floats, to_frames
 from wordclock.timers.hmm.graphs import Spoken
+from wordclock.timers.hmm.judging import UNHEARD_LEAD, in_good_company
 from wordclock.timers.hmm.search import Placement
 from wordclock.timers.hmm.states import STATES_PER_PHONE
 from wordclock.timers.hmm.tape import Tape
@@ -24,6 +25,7 @@ _OVERRUN_WORDS = 15
 def place_all(tape: Tape, words: Sequence[Spoken], search: Search) -> Iterator[tuple[int, Placement | None]]:
     """For each word in turn, the frame that its placement counts from, and the placement."""
     word = frame = 0
+    leads: list[float] = []  # Of the words that are done.
     for stop_word, stop_frame in [*_anchors(tape, words), (len(words), tape.frames)]:
         while word < stop_word:
             arrives = stop_frame - frame <= _LONGEST
@@ -33,14 +35,22 @@ def place_all(tape: Tape, words: Sequence[Spoken], search: Search) -> Iterator[t
                 tail = _MOST_WORDS // 2 if arrives else 0
                 numbers = [*numbers[: _MOST_WORDS - tail], *numbers[len(numbers) - tail :]]
             found = search(tape.read(frame, end), [words[n] for n in numbers])
+            likely = in_good_company(list(map(_lead, found)), leads)
             safe = (end if arrives else end - _OVERRUN) - frame
             kept = {
-                n: at for n, at in zip(numbers, found, strict=True) if at and n < stop_word and at.edges[-1] <= safe
+                n: at
+                for n, at, ok in zip(numbers, found, likely, strict=True)
+                if at and ok and n < stop_word and at.edges[-1] <= safe
             }
             done = stop_word if arrives else max(kept, default=word - 1) + 1
             yield from ((frame, kept.get(n)) for n in range(word, done))
+            leads += (_lead(kept.get(n)) for n in range(word, done))
             spoken_until = frame + (round(kept[max(kept)].edges[-1]) if kept else 0)
             word, frame = done, max(spoken_until, end - 3 * _OVERRUN, frame)
+
+
+def _lead(placement: Placement | None) -> float:
+    return placement.lead if placement else UNHEARD_LEAD
 
 
 def _anchors(tape: Tape, words: Sequence[Spoken]) -> Iterator[tuple[int, int]]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import repeat
+from itertools import pairwise, repeat
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
-from wordclock.audio.grid import to_frames, to_seconds
+from wordclock.audio.grid import Floats, to_frames, to_seconds
 from wordclock.audio.window import Window
 from wordclock.runtime.descriptions import read_description
 from wordclock.text.speakers import speaker_for
@@ -22,10 +23,13 @@ from wordclock.transcript import Phone, Word
 
 NETWORK = "network.onnx"
 _LEEWAY = to_frames(0.4)  # How far outside its rough time a recognised word may lie.
-_RECOGNISED = Costs(filler=20, skip=1000, skip_more=1000)
+_NEVER = 1000.0  # A cost that is paid only when a word cannot fit at all.
+_RECOGNISED = Costs(filler=20, skip=_NEVER, skip_more=_NEVER)
 _IN_SENTENCE = Costs()
 _AFTER_BREAK = Costs(filler=BREAK_FILLER)
 _IN_BRACKETS = Costs(filler=BREAK_FILLER, skip=0, skip_more=0)  # Such as "[laughter]", which is seldom said.
+_FEW_SKIPPED = 4
+_FITS = 0.25  # The mean probability at which forced words stay.
 _LONGEST_NOTE = 8  # Words.
 
 
@@ -43,8 +47,7 @@ class HmmTimer:
 
     def align(self, tape: Tape, texts: Sequence[str]) -> Iterator[Word]:
         """Time written words anywhere in a recording, marking those that are not in it."""
-        words = self._spoken(texts, _costs(texts))
-        placed = place_all(tape, words, lambda scores, some: place(scores, self._log_priors, some, self._settings))
+        placed = place_all(tape, self._spoken(texts, _costs(texts)), self._search)
         return self._in_order(texts, placed, 0.0)
 
     def refine(self, window: Window, rough: Sequence[Word], language: str) -> list[Word]:
@@ -59,6 +62,29 @@ class HmmTimer:
             replace(word, probability=round(min(word.probability, guess.probability), 3))
             for word, guess in zip(words, rough, strict=True)
         ]
+
+    def _search(self, scores: Floats, words: Sequence[Spoken]) -> list[Placement | None]:
+        """Place the words. A few that are skipped among heard ones are then forced in, and stay if they fit.
+
+        Where noise hides some speech, a search would rather skip clear words and move the hidden ones onto their sound.
+        """
+
+        found = place(scores, self._log_priors, words, self._settings)
+        heard = [n for n, at in enumerate(found) if at]
+
+        def forcing(runs: Sequence[Sequence[int]]) -> list[Placement | None]:
+            forced = set(heard).union(*runs)
+            chosen = [
+                Spoken(states, replace(costs, skip=_NEVER, skip_more=_NEVER) if n in forced else costs)
+                for n, (states, costs) in enumerate(words)
+            ]
+            return place(scores, self._log_priors, chosen, self._settings) if runs else found
+
+        gaps = (range(before + 1, after) for before, after in pairwise(heard) if after - before <= _FEW_SKIPPED + 1)
+        skipped = [run for gap in gaps if (run := [n for n in gap if words[n].states and words[n].costs.skip])]
+        tried = forcing(skipped)
+        fitting = [run for run in skipped if fmean(at.probability if (at := tried[n]) else 0 for n in run) >= _FITS]
+        return tried if fitting == skipped else forcing(fitting)
 
     def _spoken(self, texts: Sequence[str], costs: Iterable[Costs]) -> list[Spoken]:
         return list(map(Spoken, map(self.inventory.encode, self._speaker.sounds(texts)), costs))

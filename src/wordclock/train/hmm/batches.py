@@ -81,9 +81,8 @@ class Batches:
         if rng.random() < 0.12:
             samples = (samples * np.float32(2 ** rng.uniform(-2, 2))).clip(-1, 1)
         if rng.random() < 0.75:
-            samples = np.fft.irfft(
-                np.fft.rfft(samples, norm="ortho") * noises.channel(rng, len(spectrum)), norm="ortho"
-            )
+            gains = noises.channel(rng, len(spectrum))
+            samples = np.asarray(np.fft.irfft(np.fft.rfft(samples, norm="ortho") * gains, norm="ortho"))
         if rng.random() < 0.25:
             samples += rng.standard_normal(_PIECE, np.float32) * np.float32(
                 samples.std() * 10 ** (-rng.uniform(8, 45) / 20)
@@ -92,7 +91,9 @@ class Batches:
 
     def _babble(self, rng: Generator, length: int) -> Floats:
         talkers = (self._utterances[n].samples for n in rng.integers(len(self._utterances), size=_BABBLERS))
-        return noises.unit(sum(noises.unit(np.resize(talker[::-1], length).astype(np.float32)) for talker in talkers))
+        return noises.unit(
+            np.sum([noises.unit(np.resize(one[::-1], length).astype(np.float32)) for one in talkers], axis=0)
+        )
 
 
 def _near_speech(labels: NDArray[np.intp], margin: int) -> slice:

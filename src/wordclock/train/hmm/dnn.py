@@ -103,7 +103,7 @@ def _label(rows: list[Row], notebook: Notebook) -> list[Utterance]:
     def load(item: tuple[Row, list[tuple[int, float]]]) -> Utterance:
         samples = read_samples(item[0])
         classes, starts = map(np.array, zip(*item[1], strict=True))
-        return Utterance(samples, classes, sharpen(samples / np.float32(FULL_SCALE), classes, starts))
+        return Utterance(samples, classes, sharpen(np.divide(samples, FULL_SCALE, dtype=np.float32), classes, starts))
 
     aligned = [item for item in zip(rows, alignments, strict=True) if item[1]]
     return list(notebook.progress.track("Reading", map(load, aligned), len(aligned)))

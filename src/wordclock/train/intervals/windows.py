@@ -147,7 +147,8 @@ def _styled(words: Sequence[Word], language: str, rng: Generator) -> list[Word]:
     text = "".join(word.text for word in words)
     comma, stop = "，。" if language == "zh" else ",."
     marked = not any(mark in text for mark in ",.?，。？") and rng.random() < 0.8
-    styled, opens = [], True
+    styled: list[Word] = []
+    opens = True
     for word, following in zip(words, [*words[1:], None], strict=True):
         written = word.text.strip().lower() if text.isupper() else word.text.strip()
         pause = following.start - word.end if following else _SENTENCE_PAUSE
