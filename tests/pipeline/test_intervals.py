@@ -3,9 +3,12 @@
 import numpy as np
 import pytest
 
-from checks import assert_near, plain, times, valid
+from checks import assert_near, times, valid
 from speech import STORY, foreign, music, pink_noise, read, say, silence
-from wordclock import Engine, InputError, OptionError, Word
+from wordclock import Engine, InputError, ModelError, OptionError, Word
+from wordclock.evaluate.metrics import Clip, score
+from wordclock.pipeline import language
+from wordclock.pipeline.models import Models
 from wordclock.pipeline.retiming import locate
 from wordclock.text.words import split_words
 
@@ -29,11 +32,14 @@ def assert_close_to_true(transcript, sound):
 
 
 def test_one_pass_over_several_windows_and_gaps(one_pass):
-    sound = silence(7) + read(STORY[1:12] + STORY[13:17], "rms") + silence(12) + read(STORY[20:])
+    sound = silence(7) + read(STORY[1:16], "rms") + silence(12) + read(STORY[20:])
     result = valid(one_pass.transcribe(sound.audio))
-    assert (result.language, len(result.words)) == ("en", len(sound.times)), result.text
-    assert np.mean(np.equal(plain(result.text), plain(sound.text))) > 0.95
-    assert_close_to_true(result, sound)
+    true = [Word(text, *edges) for text, edges in zip(sound.text.split(), sound.times, strict=True)]
+    figures = score([(Clip(true, timed=True), Clip(result.words, timed=True))])
+    assert result.language == "en"
+    assert figures["wer"] < 5
+    assert figures["mae_ms"] < 30
+    assert figures["recall_240"] > 95
 
 
 @pytest.mark.parametrize("make", [silence, pink_noise, music])
@@ -62,8 +68,20 @@ def test_another_language_is_detected_and_timed(one_pass):
     assert (result.language, all(word.heard for word in result.words)) == ("de", True)
     assert_near([edge for segment in result.segments for edge in (segment.start, segment.end)], edges, 0.15)
     assert one_pass.transcribe(sound.audio).language == "de"
+    assert valid(Engine().transcribe(sound.audio)).language == "de"
+    with pytest.raises(InputError, match="hmm cannot do the language 'de'"):
+        Engine(timer="hmm").transcribe(sound.audio)
+
+
+def test_with_no_network_doubtful_english_goes_on_and_another_language_is_refused(engine, monkeypatch):
+    def offline(_):
+        raise ModelError("cannot download")
+
+    monkeypatch.setattr(Models, "detector", offline)
+    monkeypatch.setattr(language, "_CONVINCING", 2)
+    assert engine.transcribe(say(STORY[1]).audio).text == STORY[1]
     with pytest.raises(InputError, match="does not seem to be English"):
-        Engine().transcribe(sound.audio)
+        engine.transcribe(foreign(" ".join(GERMAN), "de").audio)
 
 
 def test_a_text_is_located_by_the_recognised_words_that_sound_like_it():

@@ -1,11 +1,11 @@
 """Hidden Markov model search: the best path through a graph of states, and the expected edges along a path."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from wordclock.align.compiling import compiled
 
 Ints = NDArray[np.int32]
 SILENT = -2  # The column of a state that takes no time. As in NumPy, -1 is the last column.
@@ -37,7 +37,7 @@ def viterbi(scores: NDArray[np.float32], graph: Graph, band: tuple[Ints, Ints] |
     return path
 
 
-@njit(cache=True, nogil=True)
+@compiled(lambda scores, *rest: int((rest[-1] - rest[-2]).sum()))
 def _viterbi(
     scores: NDArray[np.float32],
     columns: Ints,
@@ -84,7 +84,7 @@ def _viterbi(
     return path
 
 
-@njit(cache=True, nogil=True)
+@compiled(lambda scores, columns, *_: len(scores) * len(columns))
 def forward_backward(
     scores: NDArray[np.float32], columns: Ints, fan_in: Ints, back: Ints, weights: NDArray[np.float32]
 ) -> tuple[float, NDArray[np.float32]]:
@@ -98,7 +98,9 @@ def forward_backward(
             timed = int(columns[state] != SILENT)
             if row >= timed:
                 for n in range(arc, arc + fan_in[state]):
-                    forward[row, state] = _add(forward[row, state], forward[row - timed, state - back[n]] + weights[n])
+                    forward[row, state] = np.logaddexp(
+                        forward[row, state], forward[row - timed, state - back[n]] + weights[n]
+                    )
                 if timed:
                     forward[row, state] += scores[row - 1, columns[state]]
             arc += fan_in[state]
@@ -122,14 +124,7 @@ def forward_backward(
     return total, occupancy
 
 
-@njit(cache=True, nogil=True)
-def _add(a: float, b: float) -> float:
-    """The sum of two probabilities that are given as logarithms."""
-    high, low = max(a, b), min(a, b)
-    return high + math.log1p(math.exp(low - high)) if low - high > math.log(_NEGLIGIBLE) else high
-
-
-@njit(cache=True, nogil=True)
+@compiled(lambda scores, columns, edges, reach: 2 * len(scores) + 4 * reach * len(columns))
 def expected_edges(scores: NDArray[np.float32], columns: Ints, edges: Ints, reach: int) -> NDArray[np.float64]:
     """Forward-backward along a chain of states: the mean frame at which each begins, which is finer than a frame.
 
@@ -149,7 +144,7 @@ def expected_edges(scores: NDArray[np.float32], columns: Ints, edges: Ints, reac
                 if abs(edge - edges[target]) <= reach:
                     passes[side, target, edge - edges[target] + reach] = inside
                 if abs(edge - edges[source]) <= reach:
-                    inside = _add(inside, passes[side, source, edge - edges[source] + reach])
+                    inside = np.logaddexp(inside, passes[side, source, edge - edges[source] + reach])
                 frame = edge - side
                 inside = inside + scores[frame, columns[state]] if edges[0] <= frame < edges[-1] else -np.inf
     means = np.zeros(states + 1)

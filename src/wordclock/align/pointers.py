@@ -1,13 +1,14 @@
 """Choosing rising positions from the scores of a pointer and of the intervals between them."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from wordclock.align.compiling import compiled
 
 _BEAM = 1e-14  # Positions this much less likely than the best are not followed.
 
 
-@njit(cache=True, nogil=True)
+@compiled(lambda pointers, intervals: pointers.size * intervals.shape[1])
 def median_positions(pointers: NDArray[np.float64], intervals: NDArray[np.float64]) -> NDArray[np.float64]:
     """The median of each position over all sequences that never fall, by forward-backward. It is finer than a tick.
 

@@ -1,11 +1,11 @@
 """Transcribing and aligning, with the models kept loaded."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from tempfile import SpooledTemporaryFile
 from typing import Any
 
 import numpy as np
@@ -17,20 +17,21 @@ from wordclock.errors import InputError, OptionError, OutputError
 from wordclock.formats.scripts import Script
 from wordclock.formats.segments import group_words
 from wordclock.pipeline import retiming
-from wordclock.pipeline.language import require_english, seems_english
+from wordclock.pipeline.language import second_opinion, seems_english
 from wordclock.pipeline.models import Models
 from wordclock.pipeline.options import HMM, INTERVALS, Choice, Options
 from wordclock.pipeline.recognition import Hearing, Seams, hear
-from wordclock.pipeline.speech import Cut, is_speech, untranscribed, windows
+from wordclock.pipeline.reel import Reel, open_reel
+from wordclock.pipeline.speech import Cut, untranscribed, windows
 from wordclock.progress import Progress
 from wordclock.runtime.threads import available_cores, map_ahead
 from wordclock.text.words import split_words
-from wordclock.timers.hmm.tape import Tape
 from wordclock.transcript import Segment, Span, Transcript, Word
 
 _MOST_WINDOWS = 4  # In a large model at once. Each takes memory, so further cores work inside the windows instead.
-_SPOOL_BYTES = 2**23
 _LANGUAGE_SAMPLE = 2000  # Words.
+
+Chunks = Iterator[tuple[Floats, Floats]]  # Samples, each with their scores.
 
 
 @dataclass
@@ -72,54 +73,46 @@ class Engine:
         texts = split_words(script.text)
         if not texts:
             raise InputError(f"{recording.name}: its text has no words")
-        with (
-            _about(recording),
-            SpooledTemporaryFile(_SPOOL_BYTES) as scores,
-            SpooledTemporaryFile(_SPOOL_BYTES) as sound,
-        ):
-            if findings.language or seems_english(texts[:: 1 + len(texts) // _LANGUAGE_SAMPLE]):
-                findings.language = findings.language or "en"
-                timer = self.options.timer_for(findings.language)
-            elif (timer := self.options.timer_for(None, INTERVALS)) is HMM:
-                raise InputError(f"{recording.name}: its text does not seem to be English; if it is, give the language")
-            listener = self._models.listener(timer)
-            reel, speaking = retiming.Reel(sound, Tape(scores, listener.inventory.classes)), []
-
-            def record() -> Iterator[tuple[Floats, Floats]]:
-                for samples, chunk in self._score(recording, timer, "Listening to"):
-                    reel.tape.append(chunk)
-                    speaking.append(is_speech(chunk))
-                    if timer.kind != HMM.kind:
-                        reel.append(samples)
-                    yield samples, chunk
-
-            if findings.language == listener.language:
-                for _ in record():
-                    pass
-                words = list(
-                    self.progress.track(f"Aligning {recording.name}", listener.align(reel.tape, texts), len(texts))
-                )
-            else:
-                recognised = list(self._recognise(record(), timer, timer, findings))
-                words = retiming.locate(texts, recognised, findings.language or "en")
-            if timer.kind != HMM.kind:
-                words = self._retime(recording, reel, words, timer, findings.language or "en")
-        findings.untranscribed = list(untranscribed(np.concatenate(speaking), 0, words))
+        with _about(recording):
+            timer = self._timer_for_text(texts, findings)
+            with open_reel(self._models.listener(timer).inventory.classes, timer.kind != HMM.kind) as reel:
+                words = self._place(recording, reel, texts, timer, findings)
+                if timer.kind != HMM.kind:
+                    words = self._retime(recording, reel, words, timer, findings.language or "en")
+        findings.untranscribed = list(untranscribed(np.concatenate(reel.speaking), 0, words))
         return _transcript(recording, script.segments(words), findings)
 
+    def _timer_for_text(self, texts: Sequence[str], findings: _Findings) -> Choice:
+        if not findings.language and seems_english(texts[:: 1 + len(texts) // _LANGUAGE_SAMPLE]):
+            findings.language = "en"
+        if findings.language:
+            return self.options.timer_for(findings.language)
+        if (timer := self.options.timer_for(None, INTERVALS)) is HMM:
+            raise OptionError("its text does not seem to be English; if it is, name the language")
+        return timer
+
+    def _place(
+        self, recording: Recording, reel: Reel, texts: Sequence[str], timer: Choice, findings: _Findings
+    ) -> list[Word]:
+        """Find the words with an `hmm` model if there is one for the language, and else among recognised words."""
+        listener, chunks = self._models.listener(timer), map(reel.append, self._score(recording, timer, "Listening to"))
+        if findings.language != listener.language:
+            recognised = list(self._recognise(chunks, lambda language: (timer.require(language), timer), findings))
+            return retiming.locate(texts, recognised, findings.language or "en")
+        deque(chunks, maxlen=0)
+        return list(self.progress.track(f"Aligning {recording.name}", listener.align(reel.tape, texts), len(texts)))
+
     def _words(self, recording: Recording, findings: _Findings) -> Iterator[Word]:
+        def choose(language: str | None) -> tuple[Choice, Choice]:
+            model = self.options.model_for(language)
+            return model, self.options.timer_for(language, model)
+
         with _about(recording):
-            model = self.options.model_for(findings.language)
-            timer = self.options.timer_for(findings.language, model)
-            words: Iterable[Word] = self._recognise(
-                self._score(recording, timer, "Transcribing"), model, timer, findings
-            )
-            if findings.language is None and model.kind == "parakeet":  # It does not say what language it heard.
-                words = require_english(words, recording.name)
-            for n, word in enumerate(words):
+            chunks = self._score(recording, choose(findings.language)[1], "Transcribing")
+            for n, word in enumerate(self._recognise(chunks, choose, findings)):
                 yield word if n else replace(word, text=word.text.lstrip())
 
-    def _score(self, recording: Recording, timer: Choice, activity: str) -> Iterator[tuple[Floats, Floats]]:
+    def _score(self, recording: Recording, timer: Choice, activity: str) -> Chunks:
         scorer = self._models.listener(timer).scorer
         with self.progress.task(f"{activity} {recording.name}") as report:
             for chunk in scorer.stream(recording, self.threads):
@@ -127,31 +120,36 @@ class Engine:
                 report(recording.seconds, recording.expected_seconds)
 
     def _recognise(
-        self, chunks: Iterator[tuple[Floats, Floats]], model: Choice, timer: Choice, findings: _Findings
+        self, chunks: Chunks, choose: Callable[[str | None], tuple[Choice, Choice]], findings: _Findings
     ) -> Iterator[Word]:
-        """The first window with words settles the language. One that was under way with another is done again."""
-        chunks = chain([next(chunks)], chunks)  # So that a file which cannot be read does not wait for a download.
-        recogniser, refiner = self._models.recogniser(model), self._models.timer(timer, after=model)
-        longest = recogniser.window_seconds
-        if timer.kind != HMM.kind:
-            longest = min(longest, self._models.interval_timer(timer).window_seconds)
+        """`choose` gives the model and timer for a language.
+
+        The first window with speech settles the language. One that was begun in another is done again.
+        """
 
         def work(cut: Cut) -> tuple[Cut, Hearing]:
+            language = findings.language
+            model, timer = choose(language)
+            recogniser, refiner = self._models.recogniser(model), self._models.timer(timer, after=model)
             with self._slots:
-                return cut, hear(cut.window, recogniser, refiner, findings.language)
+                return cut, hear(cut.window, recogniser, refiner, language)
 
-        seams = Seams()
+        chunks = chain([next(chunks)], chunks)  # So that a file which cannot be read does not wait for a download.
+        first, seams = choose(findings.language), Seams()
+        longest = min(self._models.recogniser(one).window_seconds for one in first if one.kind != HMM.kind)
         for cut, hearing in map_ahead(work, windows(chunks, longest), self._workers):
-            if hearing.words and not findings.language:
-                timer.require(hearing.language)
+            if not findings.language and first[0].kind == "parakeet":
+                findings.language = second_opinion(cut.window, hearing, self._models)
+            elif not findings.language and hearing.words:
                 findings.language = hearing.language
+            choose(findings.language)  # Raises if a model that was named cannot do the language.
             if findings.language not in (None, hearing.language):
                 _, hearing = work(cut)
             yield from seams.take(cut, hearing)
         findings.untranscribed = seams.untranscribed
 
     def _retime(
-        self, recording: Recording, reel: retiming.Reel, words: Sequence[Word], choice: Choice, language: str
+        self, recording: Recording, reel: Reel, words: Sequence[Word], choice: Choice, language: str
     ) -> list[Word]:
         timer = self._models.interval_timer(choice)
 

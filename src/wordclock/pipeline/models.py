@@ -2,16 +2,19 @@
 
 import threading
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wordclock.errors import ModelError
-from wordclock.pipeline.options import HMM, Choice, Options
+from wordclock.pipeline.options import HMM, INTERVALS, Choice, Options
 from wordclock.progress import Progress
 from wordclock.recognisers import Recogniser
 from wordclock.recognisers.catalogue import PARAKEET, whisper_under
 from wordclock.timers import Timer
 from wordclock.timers.hmm.timer import HmmTimer
 from wordclock.timers.intervals import IntervalTimer, OwnTimes
+
+if TYPE_CHECKING:
+    from wordclock.recognisers.intervals.model import IntervalModel
 
 
 class Models:
@@ -39,6 +42,10 @@ class Models:
 
     def interval_timer(self, choice: Choice) -> IntervalTimer:
         return IntervalTimer(self._get(choice))
+
+    def detector(self) -> "IntervalModel":
+        model: IntervalModel = self._get(INTERVALS)
+        return model
 
     def _get(self, choice: Choice) -> Any:
         if choice not in self._loaded:

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import IO
 
 import numpy as np
 from rapidfuzz import fuzz
 
 from wordclock.align.anchors import find_anchors
-from wordclock.audio.grid import HOP, Floats, to_frames, to_seconds
+from wordclock.audio.grid import to_frames, to_seconds
 from wordclock.audio.window import Window
+from wordclock.pipeline.reel import Reel
 from wordclock.text.speakers import speaker_for
-from wordclock.timers.hmm.tape import Tape
 from wordclock.transcript import Word
 
 _PADDING = 0.8  # Seconds on each side of a window's words.
@@ -20,23 +19,6 @@ _SHORT_TEXT = 150  # Sounds. A text this short may be too short for anchors,
 _ALIKE = 50  # so it need only be this alike, in percent, to some part of what was recognised.
 _NEAR = 40  # Sounds from an anchor within which a word counts as heard.
 _EVEN_PACE = 0.4  # Between two anchors, the most by which the counts of written and recognised sounds may differ.
-
-
-class Reel:
-    """A recording's samples, kept on disk beside its scores."""
-
-    def __init__(self, file: IO[bytes], tape: Tape) -> None:
-        self._file, self.tape = file, tape
-
-    def append(self, samples: Floats) -> None:
-        self._file.write(samples.tobytes())
-
-    def window(self, start: int, end: int) -> Window:
-        size = HOP * np.float32().itemsize
-        self._file.seek(start * size)
-        return Window(
-            start, np.frombuffer(self._file.read((end - start) * size), np.float32), self.tape.read(start, end)
-        )
 
 
 def locate(texts: Sequence[str], recognised: Sequence[Word], language: str) -> list[Word]:

@@ -1,7 +1,7 @@
 """Running an interval model on ONNX Runtime."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -68,6 +68,12 @@ class IntervalModel:
         """Times for words that are all spoken in `samples`. There must be a tick of audio for each."""
         return self._place(self.encode(samples), texts, language)
 
+    def detect(self, samples: Floats) -> tuple[str, float]:
+        """The likeliest language, and its probability."""
+        return self._likeliest_language(
+            self._stepper(self.encode(samples))([self._generation["decoder_start_token_id"]])
+        )
+
     def encode(self, samples: Floats) -> Encoded:
         mel = log_mel(samples, self._config["num_mel_bins"])
         states, *memory = self._encoder.run(None, {"mel": mel})
@@ -76,18 +82,9 @@ class IntervalModel:
 
     def write(self, encoded: Encoded, language: str | None) -> tuple[str, list[tuple[int, float]]]:
         """Greedy decoding: the language, and each token with its probability."""
-        heads, layers = self._config["decoder_attention_heads"], self._config["decoder_layers"]
-        names = [f"past_{part}_{n}" for n in range(layers) for part in ("keys", "values")]
-        past = [np.zeros((heads, 0, self._config["d_model"] // heads), np.float32)] * len(names)
-
-        def step(tokens: list[int]) -> Floats:
-            inputs = self._text_inputs(tokens, past[0].shape[1]) | encoded.memory | dict(zip(names, past, strict=True))
-            *past[:], logits = self._words.run(None, inputs)
-            return np.asarray(logits[0])
-
+        step = self._stepper(encoded)
         first = step([self._generation["decoder_start_token_id"]])
-        languages = self._generation["lang_to_id"]
-        language = language or str(max(languages, key=lambda name: first[languages[name]])).strip("<|>")
+        language = language or self._likeliest_language(first)[0]
         no_speech = np.exp(_log_softmax(first)[self._generation["no_timestamps_token_id"] - 1])
         banned = [token for token in self._generation["suppress_tokens"] if token < self._end]
         logits = step(prompt(self._tokenizer, language)[1:])
@@ -108,6 +105,24 @@ class IntervalModel:
         if tokens and no_speech > _NO_SPEECH and np.log(chances).mean() < _UNSURE:
             return language, []
         return language, list(zip(tokens, chances, strict=True))
+
+    def _stepper(self, encoded: Encoded) -> Callable[[list[int]], Floats]:
+        """A function that adds tokens to a text that starts empty, and gives the logits of the next."""
+        heads, layers = self._config["decoder_attention_heads"], self._config["decoder_layers"]
+        names = [f"past_{part}_{n}" for n in range(layers) for part in ("keys", "values")]
+        past = [np.zeros((heads, 0, self._config["d_model"] // heads), np.float32)] * len(names)
+
+        def step(tokens: list[int]) -> Floats:
+            inputs = self._text_inputs(tokens, past[0].shape[1]) | encoded.memory | dict(zip(names, past, strict=True))
+            *past[:], logits = self._words.run(None, inputs)
+            return np.asarray(logits[0])
+
+        return step
+
+    def _likeliest_language(self, logits: Floats) -> tuple[str, float]:
+        names, tokens = zip(*self._generation["lang_to_id"].items(), strict=True)
+        chances = np.exp(_log_softmax(logits[list(tokens)]))
+        return names[chances.argmax()].strip("<|>"), float(chances.max())
 
     def _place(self, encoded: Encoded, texts: Sequence[str], language: str) -> list[Word]:
         """The search can only move forward and only inside the audio, so the result is always well formed."""

@@ -15,7 +15,7 @@ _SLOPE = 1.3  # Log-odds for each nat of fit, from a logistic regression on trai
 _EVEN_FIT = -3.3  # Where a word is as likely wrong as right, if one in four is wrong to begin with.
 _NEIGHBOURS = 6  # Words in a run.
 UNHEARD_LEAD = -3.5
-FILLER_LEAD = -2.5  # Added for a word that follows speech without text.
+FILLER_LEAD = -2.5  # Added for each side of a word that borders on speech without text.
 _LEAST_LEAD = -1.8
 
 
@@ -41,7 +41,7 @@ def in_good_company(leads: Sequence[float], before: Sequence[float] = ()) -> NDA
 
     A few words of any text can be found in any speech, so one that fits among misfits is there by chance.
     """
-    every = np.clip([*before[-_NEIGHBOURS:], *leads], UNHEARD_LEAD, None)
+    every = np.array([*before[-_NEIGHBOURS:], *leads])
     run = min(_NEIGHBOURS, len(every))
     fitting = np.convolve(every, np.ones(run) / run, "valid") >= _LEAST_LEAD
     return np.asarray(np.convolve(fitting, np.ones(run))[len(every) - len(leads) :] > 0)

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from wordclock.align.hmm import Ints, expected_edges, viterbi
 from wordclock.audio.grid import Floats
 from wordclock.timers.hmm.graphs import FILLER, Spoken, WordGraph, word_graph
-from wordclock.timers.hmm.judging import FILLER_LEAD, evidence, probabilities
+from wordclock.timers.hmm.judging import FILLER_LEAD, UNHEARD_LEAD, evidence, probabilities
 from wordclock.timers.hmm.states import PAUSE, STATES_PER_PHONE
 
+_LONG_FILLER = 70  # Frames. A shorter one is a stumble, or a word heard badly.
 _REACH = 10  # Frames by which forward-backward may move an edge of the best path.
 
 
@@ -59,11 +60,14 @@ def place(
     units = np.flatnonzero(
         np.where(columns <= PAUSE, np.diff(columns, prepend=1) != 0, columns % STATES_PER_PHONE == 1)
     )
+    lengths = np.diff(firsts[units], append=len(path))
     by_unit = np.add.reduceat(evidence(posteriors, lattice.graph.columns[path]), firsts[units], dtype=np.float64)
-    totals = np.cumsum(np.vstack([[0, 0], by_unit / np.diff(firsts[units], append=len(path))[:, None]]), axis=0)
+    totals = np.cumsum(np.vstack([[0, 0], by_unit / lengths[:, None]]), axis=0)
     lows, highs = (np.searchsorted(path[firsts[units]], states) for states in (lattice.starts, lattice.ends))
     by_word = (totals[highs] - totals[lows]) / np.where(highs > lows, highs - lows, np.nan)[:, None]
-    leads = by_word.sum(axis=1) + FILLER_LEAD * ((lows > 1) & (columns[units][lows - 1] == FILLER))
+    long_fillers = (columns[units] == FILLER) & (lengths >= _LONG_FILLER)
+    breaks = np.pad(long_fillers[1:-1], (1, 2)).astype(int)  # Those at the ends do not break the text.
+    leads = by_word.sum(axis=1).clip(UNHEARD_LEAD) + FILLER_LEAD * (breaks[lows - 1] + breaks[highs])
     phones, times = columns[units].tolist(), edges[np.append(units, -1)].tolist()
     return [
         Placement(phones[low:high], times[low : high + 1], round(probability, 3), lead) if high > low else None

@@ -28,6 +28,7 @@ _RECOGNISED = Costs(filler=20, skip=_NEVER, skip_more=_NEVER)
 _IN_SENTENCE = Costs()
 _AFTER_BREAK = Costs(filler=BREAK_FILLER)
 _IN_BRACKETS = Costs(filler=BREAK_FILLER, skip=0, skip_more=0)  # Such as "[laughter]", which is seldom said.
+_ANY_SOUND = ((((1,),),),)  # Holds the place of a recognised word in another script, so that it is not lost.
 _FEW_SKIPPED = 4
 _FITS = 0.25  # The mean probability at which forced words stay.
 _LONGEST_NOTE = 8  # Words.
@@ -56,7 +57,8 @@ class HmmTimer:
         texts = [word.text for word in rough]
         limits = [(to_frames(word.start) - _LEEWAY, to_frames(word.end) + _LEEWAY) for word in rough]
         rising = np.maximum.accumulate(np.array(limits, np.intp).reshape(-1, 2))
-        found = place(window.scores, self._log_priors, self._spoken(texts, repeat(_RECOGNISED)), self._settings, rising)
+        spoken = [Spoken(states or _ANY_SOUND, costs) for states, costs in self._spoken(texts, repeat(_RECOGNISED))]
+        found = place(window.scores, self._log_priors, spoken, self._settings, rising)
         words = self._in_order(texts, ((first_frame, at) for at in found), to_seconds(first_frame))
         return [
             replace(word, probability=round(min(word.probability, guess.probability), 3))
