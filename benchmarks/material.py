@@ -9,7 +9,7 @@ import time
 import wave
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -130,7 +130,7 @@ def seconds_of(manifest: Path) -> float:
     return sum(row.duration or 0 for row in rows_of(manifest))
 
 
-@cache
+@lru_cache(maxsize=64)  # Small, because a child process starts its peak memory from ours.
 def _samples(path: Path) -> Floats:
     return Recording(path).read()
 

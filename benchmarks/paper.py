@@ -61,7 +61,7 @@ def main() -> None:
     trained_seconds = tomllib.loads(RECIPE.read_text())["window_seconds"]
     material = Material(arguments.speech, arguments.work)
     short, long = groups(material, trained_seconds), groups(material, LONG_SECONDS)
-    figure = Figure(figsize=(7.5, 4.2), layout="tight")
+    figure = Figure(figsize=(7.5, 4.2), layout="constrained")
     axes = figure.add_subplot(xlabel="Position in the recording, s", ylabel="Mean boundary error, ms", yscale="log")
     rows = []
     for n, (name, changes) in enumerate(VARIANTS.items()):
@@ -81,7 +81,7 @@ def main() -> None:
         means = 1000 * np.bincount(bins, errors) / np.bincount(bins)
         axes.plot((np.arange(len(means)) + 0.5) * BIN_SECONDS, means, "o-", label=name)
     axes.axvline(trained_seconds, color="grey", linestyle=":", label="Longest training window")
-    axes.legend(fontsize="small")
+    figure.legend(fontsize="small", loc="outside upper center", ncols=3, frameon=False)
     figure.savefig(arguments.work / "position.png")
     print(table(["Variant", *(f"{ms} ms" for ms in TOLERANCES), "Error, ms", "WER"], rows))
 
