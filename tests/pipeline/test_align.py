@@ -100,7 +100,9 @@ def test_long_gaps_only_shift_the_times(align):
 def test_times_do_not_drift_in_25_minutes(engine, align, tmp_path, suffix, options):
     phrase = say(STORY[0])
     path = encode(tmp_path / f"long{suffix}", (silence(1500) + phrase + silence(1)).samples, **options)
-    assert_near(times(engine.align(path, phrase.text)), times(align(phrase)) + 1500, 0.05)
+    shifts = (times(engine.align(path, phrase.text)) - times(align(phrase)) - 1500).ravel()
+    assert_near(shifts[[0, -1]], 0, 0.05)
+    assert np.abs(shifts).mean() < 0.015  # Not each edge: a codec that cuts off an "s" moves that one, with no drift.
 
 
 def test_text_for_only_the_middle_of_a_reading(align):
