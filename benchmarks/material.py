@@ -1,11 +1,9 @@
 """The benchmarks' inputs, made from the public speech sets, and running one tool on one of them."""
 
 import json
-import os
 import random
 import subprocess
 import sys
-import time
 import wave
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -20,6 +18,13 @@ from wordclock.evaluate import Figures, evaluate
 from wordclock.formats.manifests import Row, read_manifest
 
 WORDCLOCK = [sys.executable, "-m", "wordclock"]
+# A process starts with its parent's peak memory, so a small one starts it.
+_WATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print([status, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss])
+"""
 
 
 @dataclass(frozen=True)
@@ -35,13 +40,11 @@ def run(command: Sequence[object], manifest: Path | None = None, output: Path | 
     """Time `command`. With a manifest, give it that and an output folder, and score what it writes."""
     arguments = [str(part) for part in ([*command, manifest, "-o", output] if manifest else command)]
     print("running", *arguments[1:], file=sys.stderr)
-    start = time.perf_counter()
-    process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    if os.waitstatus_to_exitcode(status) not in (0, 3):
+    report = subprocess.run([sys.executable, "-c", _WATCH, *arguments], stdout=subprocess.PIPE, check=True).stdout
+    status, seconds, peak = json.loads(report)
+    if status not in (0, 3):
         raise SystemExit(f"failed: {' '.join(arguments)}")
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
     return Run(seconds, megabytes, evaluate(manifest, output) if manifest and output else {})
 
 
@@ -130,7 +133,7 @@ def seconds_of(manifest: Path) -> float:
     return sum(row.duration or 0 for row in rows_of(manifest))
 
 
-@lru_cache(maxsize=64)  # Small, because a child process starts its peak memory from ours.
+@lru_cache(maxsize=64)
 def _samples(path: Path) -> Floats:
     return Recording(path).read()
 
