@@ -1,7 +1,10 @@
 """Made-up backgrounds, rooms and lines to put training speech through."""
 
+from typing import Any
+
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from wordclock.audio.grid import SAMPLE_RATE, Floats
 
@@ -89,6 +92,6 @@ def channel(rng: Generator, bins: int) -> Floats:
     return gains
 
 
-def unit(samples: np.ndarray) -> Floats:
+def unit(samples: NDArray[Any]) -> Floats:
     """Scaled to a mean power of one."""
     return np.asarray(samples / (np.sqrt(np.mean(samples**2)) + 1e-12), np.float32)

@@ -4,9 +4,10 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from tokenizers import Tokenizer
 from tokenizers.decoders import DecodeStream
 
@@ -146,7 +147,7 @@ class IntervalModel:
         ]
         return list(map(Word, texts, edges[::2], edges[1::2]))
 
-    def _text_inputs(self, tokens: list[int], past: int) -> dict[str, np.ndarray]:
+    def _text_inputs(self, tokens: list[int], past: int) -> dict[str, NDArray[Any]]:
         places = past + np.arange(len(tokens))
         mask = np.where(np.arange(past + len(tokens)) > places[:, None], np.float32(-np.inf), np.float32(0))
         return {

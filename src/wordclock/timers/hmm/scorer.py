@@ -43,7 +43,8 @@ class Scorer:
 
 def _chunks(blocks: Iterable[Floats]) -> Iterator[tuple[Floats, int, int]]:
     """Samples with their context, and where the chunk itself starts and ends in them."""
-    held, start = np.zeros(0, np.float32), 0
+    held: Floats = np.zeros(0, np.float32)
+    start = 0
     for block in blocks:
         held = np.concatenate([held, block])
         while len(held) >= (end := start + _CHUNK) + _CONTEXT:

@@ -58,7 +58,7 @@ class Window:
 
     def samples(self) -> Floats:
         rng = np.random.default_rng(self.seed)
-        track = np.zeros(round(self.seconds * SAMPLE_RATE), np.float32)
+        track: Floats = np.zeros(round(self.seconds * SAMPLE_RATE), np.float32)
         recordings = {audio: noises.unit(Recording(audio).read()) for audio in {clip.audio for clip in self.clips}}
         for clip in self.clips:
             part = recordings[clip.audio][round(clip.start * SAMPLE_RATE) : round(clip.end * SAMPLE_RATE)]
