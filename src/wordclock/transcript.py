@@ -1,6 +1,6 @@
 """The result of every job: words with times, in seconds on the clock that a media player shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
 
@@ -51,10 +51,16 @@ class Cue:
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    """One or more words that belong together, such as a sentence, or the `cue` of a subtitle file."""
+    """One or more words that belong together, such as a sentence, or the `cue` of a subtitle file.
+
+    `channel` counts from 0, and is set where the words come from one channel alone. Only the segments of different
+    speakers may overlap.
+    """
 
     words: tuple[Word, ...]
     cue: Cue | None = None
+    speaker: str | None = None
+    channel: int | None = None
 
     @property
     def start(self) -> float:
@@ -71,12 +77,16 @@ class Segment:
 
 @dataclass(frozen=True, slots=True)
 class Transcript:
-    """The timed words of one recording. `untranscribed` lists the speech that no word covers."""
+    """The timed words of one recording. `untranscribed` lists the speech that no word covers.
+
+    `audio` is the recording as it was given, for a format that plays it. A transcript read from a file has none.
+    """
 
     segments: tuple[Segment, ...]
     language: str
     duration: float
     untranscribed: tuple[Span, ...] = ()
+    audio: Any = field(default=None, compare=False, repr=False)
 
     @property
     def words(self) -> list[Word]:

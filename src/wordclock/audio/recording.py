@@ -30,7 +30,7 @@ class Recording:
     def __init__(self, source: Source) -> None:
         self.name = _name_of(source)
         self.expected_seconds: float | None = None
-        self._source = source
+        self.source = source
         self._samples = 0
 
     @property
@@ -38,7 +38,7 @@ class Recording:
         return self._samples / SAMPLE_RATE
 
     def __iter__(self) -> Iterator[Floats]:
-        source = self._source
+        source = self.source
         blocks = self._slice(*source) if isinstance(source, tuple) else self._decode(source)
         try:
             for channels in blocks:

@@ -164,7 +164,8 @@ class Engine:
 
 def _transcript(recording: Recording, segments: Iterable[Segment], findings: _Findings) -> Transcript:
     done = tuple(segments)
-    return Transcript(done, findings.language or "en", round(recording.seconds, 3), tuple(findings.untranscribed))
+    seconds = round(recording.seconds, 3)
+    return Transcript(done, findings.language or "en", seconds, tuple(findings.untranscribed), recording.source)
 
 
 @contextmanager
