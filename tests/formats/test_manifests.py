@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wordclock.errors import InputError
-from wordclock.formats.manifests import Row, is_manifest, read_manifest, result_names
+from wordclock.formats.corpora.kinds import is_corpus
+from wordclock.formats.corpora.names import by_result, result_names
+from wordclock.formats.manifests import Row, read_manifest
 from wordclock.transcript import Word
 
 
@@ -18,11 +20,11 @@ def test_rows_of_ours_and_of_nemo(tmp_path):
         '{"audio_filepath": "/data/b.wav", "offset": 0, "duration": 2.5, "lang": "de", "speaker": "Ann"}\n',
         encoding="utf-16",
     )
-    assert is_manifest(path)
-    assert not is_manifest(VERSION_1)
+    assert is_corpus(path)
+    assert not is_corpus(VERSION_1)
     assert read_manifest(path) == [
         Row(tmp_path / "in/a.wav", 1, id="7", text="Hi\u2028", words=(Word("hi", 0, 1),)),
-        Row(Path("/data/b.wav"), 3, language="de", speaker="Ann", duration=2.5),
+        Row(Path("/data/b.wav"), 3, language="de", speaker="Ann", duration=2.5, offset=0),
     ]
 
 
@@ -31,8 +33,11 @@ def test_rows_of_ours_and_of_nemo(tmp_path):
     [
         (b'{"audio": "a.wav"', "not valid JSON at column 18"),
         (b'{"text": "Hi"}', '"audio" is missing'),
-        (b'{"audio": ""}', '"audio" must name a file'),
-        (b'{"audio": "a.wav", "offset": 1.5}', '"offset" is not supported'),
+        (b'{"audio": ""}', "the audio must name a file"),
+        (b'{"audio": "a.wav", "offset": -1.5}', "starts before the recording"),
+        (b'{"audio": "a.wav", "offset": 1, "duration": -1}', "starts at 1.0 s and does not end after"),
+        (b'{"audio": "a.wav", "channel": -1}', "the channel must be a whole number from 0"),
+        (b'{"audio": "s3://bucket/a.wav"}', "'s3://bucket/a.wav' is a URL"),
         (b'{"audio": "a.wav", "duration": NaN}', '"duration" must be a number, not nan'),
         (b'{"audio": "a.wav", "text": "caf\xe9"}', "not UTF-8"),
         (b'{"audio": "a.wav", "words": [{"word": "a", "start": 2, "end": 1}]}', '"end" (1.0) is before "start"'),
@@ -66,3 +71,31 @@ def test_result_names(audio, root, names):
 @given(st.lists(st.from_regex(r"([xX]/)?[aA](\.wav)?(-2)?\.(wav|mp3)", fullmatch=True), max_size=10))
 def test_result_names_never_clash(audio):
     assert len({str(name).lower() for name in result_names([Path(path) for path in audio])}) == len(audio)
+
+
+def test_the_first_part_of_a_recording_needs_no_offset(tmp_path):
+    path = tmp_path / "set.jsonl"
+    path.write_text(
+        '{"audio_filepath": "a.wav", "duration": 2}\n'
+        '{"audio_filepath": "a.wav", "offset": 2, "duration": 0}\n'
+        '{"audio_filepath": "b.wav", "duration": 2}\n'
+    )
+    assert [(row.offset, row.end) for row in read_manifest(path)] == [(0, 2), (2, float("inf")), (None, float("inf"))]
+
+
+def test_parts_share_a_result_unless_they_cover_a_speakers_speech_again():
+    spans = [("Ann", 4.8, 9), ("Ann", 0, 5), ("Bo", 1, 8), ("Ann", 2, 7), ("Bo", 7.9, 8)]
+    rows = [
+        Row(Path("a.wav"), line, speaker=speaker, offset=start, duration=end - start, recording="call")
+        for line, (speaker, start, end) in enumerate(spans, 1)
+    ]
+    lines = {str(name): [row.line for row in group] for name, group in by_result(rows).items()}
+    assert lines == {"call": [2, 3, 1], "call-2": [4, 5]}
+
+
+@quick
+@given(st.lists(st.text("aA./\\:-2", min_size=1, max_size=5), max_size=8))
+def test_any_ids_give_different_names_within_the_folder(ids):
+    names = list(by_result([Row(Path("a.wav"), recording=id) for id in ids]))
+    assert len({name.name.lower() for name in names}) == len(ids)
+    assert all(name.parts == (name.name,) and name.name[0] != "." and "\\" not in name.name for name in names)

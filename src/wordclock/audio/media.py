@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import av
 from av.container import InputContainer
@@ -24,6 +24,14 @@ _LONGEST_OGG_PAGE = 65_307
 _LAST_PAGE_FLAG = 4
 
 
+class Header(NamedTuple):
+    """What a track says of itself. `samples` is 0 where it does not say."""
+
+    rate: int
+    channels: int
+    samples: int
+
+
 class Track:
     """`origin` is the timestamp that a player shows as zero, and `expected_seconds` is the header's claim."""
 
@@ -33,6 +41,15 @@ class Track:
         self._bit_rate, self._bytes_read = self._stream.bit_rate or 0, 0
         self.origin = max(container.start_time or 0, 0) / av.time_base
         self.expected_seconds = container.duration / av.time_base if container.duration and not open_ended else None
+
+    @property
+    def header(self) -> Header:
+        return Header(self._stream.rate, self._stream.channels, round(self._declared_seconds * self._stream.rate))
+
+    @property
+    def _declared_seconds(self) -> float:
+        stream = self._stream
+        return float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0.0
 
     def frames(self) -> Iterator[av.AudioFrame]:
         """The frames that can be decoded."""
@@ -49,13 +66,31 @@ class Track:
 
     def is_whole(self, seconds: float) -> bool:
         """Whether nothing is known to be missing, once `frames` have ended at `seconds`."""
-        stream, format = self._stream, self._container.format.name
-        declared = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0.0
+        stream, format, declared = self._stream, self._container.format.name, self._declared_seconds
         if format.startswith("matroska"):
             declared = _clock_seconds(stream.metadata.get("DURATION", "")) - self.origin
         elif format in _GUESSED_LENGTH and self._bit_rate:
             seconds = max(seconds, 8 * self._bytes_read / self._bit_rate)
         return not self._damaged and (self._open_ended or seconds >= declared - _SHORTFALL)
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turn what goes wrong in opening or decoding a recording into an InputError that names it."""
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise InputError(f"{name}: not audio or video that can be decoded ({error.strerror})") from error
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror or error}") from error
+
+
+def read_header(path: Path) -> Header:
+    with reading(str(path)):
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: cannot be part of a corpus, as it is not a file that can be read again")
+        with open_track(path, str(path)) as track:
+            return track.header
 
 
 @contextmanager

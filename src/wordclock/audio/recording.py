@@ -3,7 +3,8 @@
 import io
 import os
 import warnings
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -12,10 +13,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordclock.audio.grid import HOP, SAMPLE_RATE, Floats
-from wordclock.audio.media import File, Track, open_track
+from wordclock.audio.media import File, Track, open_track, reading
 from wordclock.errors import InputError, InputWarning
 
-Source = File | tuple[NDArray[Any], int]
+
+@dataclass(frozen=True, slots=True)
+class Decoded:
+    """Sound that is at 16 kHz already. Each call of `blocks` goes through it anew, as (samples, channels)."""
+
+    name: str
+    seconds: float
+    blocks: Callable[[], Iterator[Floats]]
+
+
+Source = File | tuple[NDArray[Any], int] | Decoded
 
 MAX_HOURS = 48
 _BLOCK_SECONDS = 10
@@ -38,26 +49,29 @@ class Recording:
         return self._samples / SAMPLE_RATE
 
     def __iter__(self) -> Iterator[Floats]:
-        source = self.source
-        blocks = self._slice(*source) if isinstance(source, tuple) else self._decode(source)
-        try:
-            for channels in blocks:
-                if not np.isfinite(channels).all():
+        return map(_mix_down, self.channels())
+
+    def channels(self) -> Iterator[Floats]:
+        """The blocks before they are mixed, as (samples, channels). Silence for a hole in the track has one channel."""
+        with reading(self.name):
+            for block in self._blocks(self.source):
+                if not np.isfinite(block).all():
                     raise InputError(f"{self.name}: some samples are not numbers (NaN or infinity)")
-                block = _mix_down(channels)
                 self._samples += len(block)
                 self._check_length(self.seconds)
                 yield block
-        except av.FFmpegError as error:
-            raise InputError(f"{self.name}: not audio or video that can be decoded ({error.strerror})") from error
-        except OSError as error:
-            raise InputError(f"{self.name}: {error.strerror or error}") from error
         if self._samples < HOP:
             raise InputError(f"{self.name}: holds no sound")
 
     def read(self) -> Floats:
         """The whole recording at once."""
         return np.concatenate(list(self))
+
+    def _blocks(self, source: Source) -> Iterator[Floats]:
+        if isinstance(source, Decoded):
+            self.expected_seconds = source.seconds
+            return source.blocks()
+        return self._slice(*source) if isinstance(source, tuple) else self._decode(source)
 
     def _check_length(self, seconds: float) -> None:
         if seconds > MAX_HOURS * 3600:
@@ -157,6 +171,8 @@ def _name_of(source: object) -> str:
     match source:
         case str() | os.PathLike():
             return str(os.fspath(source))
+        case Decoded():
+            return source.name
         case tuple((_, Real())):
             return "audio"
         case _ if hasattr(source, "read") and not isinstance(source, io.TextIOBase):

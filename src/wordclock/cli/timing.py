@@ -9,12 +9,14 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from wordclock.errors import InputError, OptionError
+from wordclock.errors import OptionError
 from wordclock.formats import FORMATS, SubtitleStyle
-from wordclock.formats.manifests import is_manifest
-from wordclock.pipeline.corpus import Job, find_jobs
+from wordclock.formats.corpora.kinds import CORPUS_FORMATS
+from wordclock.pipeline.corpus import Plan, plan_aligning, plan_transcribing
 
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
+
+_FORMAT_NAMES = f"{', '.join(FORMATS)}, or all of those; and for the whole corpus {', '.join(CORPUS_FORMATS)}"
 
 
 def check_output_folder(folder: Path) -> None:
@@ -23,13 +25,26 @@ def check_output_folder(folder: Path) -> None:
         raise OptionError(f"{file}: is a file, so it cannot hold the output")
 
 
+def _formats(listed: str) -> list[str]:
+    names = [name.strip() for name in listed.lower().split(",")]
+    if unknown := [name for name in names if name not in ("all", *FORMATS, *CORPUS_FORMATS)]:
+        raise OptionError(f"unknown output format {unknown[0]!r}; choose from {_FORMAT_NAMES}")
+    return list(dict.fromkeys(one for name in names for one in (FORMATS if name == "all" else [name])))
+
+
+def _speakers(listed: str | None) -> tuple[str, ...]:
+    names = () if listed is None else tuple(name.strip() for name in listed.split(","))
+    if not all(names) or len(set(names)) < len(names):
+        raise OptionError(f"--speakers takes a different name for each channel, such as Ann,Bo, not {listed!r}")
+    return names
+
+
 def _run(
-    inputs: list[Path],
-    jobs: list[Job | InputError],
+    make_plan: Callable[[bool], Plan],
     *,
     output_dir: Annotated[Path, Option("--output-dir", "-o", metavar="DIR", help="Where results go.")] = Path(),
     output_format: Annotated[
-        str, Option("--output-format", "-f", metavar="LIST", help=f"Any of {', '.join(FORMATS)}, with commas; or all.")
+        str, Option("--output-format", "-f", metavar="LIST", help=f"With commas: {_FORMAT_NAMES}.")
     ] = "json,srt",
     model: Annotated[str, Option(metavar="NAME|DIR", help="Who writes the words. See `wordclock models`.")] = "auto",
     timer: Annotated[str, Option(metavar="NAME|DIR", help="Who times them.")] = "auto",
@@ -37,6 +52,10 @@ def _run(
     device: Annotated[str, Option(metavar="auto|cpu|cuda", help="Where the models run.")] = "auto",
     threads: Annotated[int, Option(metavar="N", min=0, help="Cores to use; 0 for all.")] = 0,
     phones: Annotated[bool, Option("--phones", help="Time the phones of each word too.")] = False,
+    channels: Annotated[bool, Option("--channels", help="Treat each channel as a speaker.")] = False,
+    speakers: Annotated[
+        str | None, Option(metavar="LIST", help="Their names, with commas. Implies --channels.")
+    ] = None,
     max_line_width: Annotated[int | None, Option(metavar="N", help="Characters in a subtitle line.")] = None,
     max_line_count: Annotated[int | None, Option(metavar="N", help="Lines in a subtitle.")] = None,
     max_words_per_line: Annotated[int | None, Option(metavar="N", help="Words in a subtitle line.")] = None,
@@ -46,9 +65,8 @@ def _run(
     word_timestamps: Annotated[str, Option(hidden=True)] = "True",  # As in openai-whisper. Words are always timed.
     quiet: Quiet = False,
 ) -> None:
-    formats = list(FORMATS) if output_format == "all" else [name.strip() for name in output_format.lower().split(",")]
-    if unknown := [name for name in formats if name not in FORMATS]:
-        raise OptionError(f"unknown output format {unknown[0]!r}; choose from {', '.join(FORMATS)}, or all")
+    """`make_plan` is told whether channels are speakers."""
+    formats, names = _formats(output_format), _speakers(speakers)
     check_output_folder(output_dir)
     style = SubtitleStyle(
         max_line_width=max_line_width,
@@ -58,16 +76,18 @@ def _run(
     )
 
     from wordclock.pipeline.engine import Engine
-    from wordclock.pipeline.runs import Destination, run_jobs
+    from wordclock.pipeline.outputs import Destination
+    from wordclock.pipeline.parts import DONE, FAILED, Worker
+    from wordclock.pipeline.runs import Run
 
     engine = Engine(
         model=model, timer=timer, language=language, device=device, threads=threads, phones=phones, progress=not quiet
     )
-    status = 0
-    for problem in run_jobs(engine, jobs, Destination(output_dir, formats, style), inputs):
-        print(f"wordclock: {problem.message}", file=sys.stderr)
-        status = 3 if problem.mismatch and status != 1 else 1
-    raise typer.Exit(status)
+    worker, statuses = Worker(engine, channels or bool(names), names), {DONE}
+    for message in Run(make_plan(worker.channels), worker, Destination(output_dir, formats, style)):
+        print(f"wordclock: {message.text}", file=sys.stderr)
+        statuses.add(message.status)
+    raise typer.Exit(FAILED if FAILED in statuses else max(statuses))
 
 
 def _with_common_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -80,25 +100,20 @@ def _with_common_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @_with_common_options
 def transcribe(
-    inputs: Annotated[list[Path], Argument(metavar="INPUT...", help="Audio or video files, folders or manifests.")],
+    inputs: Annotated[list[Path], Argument(metavar="INPUT...", help="Audio or video files, folders or corpora.")],
     **options: Any,
 ) -> None:
     """Write the words of recordings, with their times."""
-    _run(inputs, find_jobs(inputs, with_text=False), **options)
+    _run(lambda _: plan_transcribing(inputs), **options)
 
 
 @_with_common_options
 def align(
-    audio: Annotated[Path, Argument(metavar="AUDIO|CORPUS", help="A recording, or a folder or manifest with texts.")],
+    audio: Annotated[Path, Argument(metavar="AUDIO|CORPUS", help="A recording, or a folder or corpus with texts.")],
     text: Annotated[
         Path | None, Argument(metavar="[TEXT]", help="A .txt, .lab, .srt, .vtt, .json or .TextGrid file.")
     ] = None,
     **options: Any,
 ) -> None:
     """Time the words of a text that you already have."""
-    if text is None:
-        _run([audio], find_jobs([audio], with_text=True), **options)
-    elif audio.is_dir() or is_manifest(audio):
-        raise OptionError(f"{audio}: a folder or manifest brings its own texts; leave out {text}")
-    else:
-        _run([], [Job(audio, Path(audio.stem), text)], **options)
+    _run(lambda channels: plan_aligning(audio, text, channels), **options)

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from wordclock.errors import InputError
 from wordclock.evaluate.metrics import Clip
-from wordclock.formats.manifests import Row, is_manifest, read_manifest, result_names
+from wordclock.formats.corpora.kinds import is_corpus, read_corpus
+from wordclock.formats.corpora.names import by_result
+from wordclock.formats.corpora.rows import Row
 from wordclock.formats.reading import naming, read_text
 from wordclock.formats.results import parse_result, text_of, transcript_of
 from wordclock.formats.scripts import parse_script
@@ -16,7 +18,7 @@ from wordclock.transcript import Word
 
 PREFERENCE = (".json", ".textgrid", ".lab", ".txt", ".srt", ".vtt")  # Among files of one name: word times first.
 
-Source = Path | Row
+Source = Path | list[Row]
 
 
 def paired_clips(reference: Path, hypothesis: Path) -> Iterator[tuple[Clip, Clip]]:
@@ -34,7 +36,9 @@ def paired_clips(reference: Path, hypothesis: Path) -> Iterator[tuple[Clip, Clip
 
 
 def _sources(path: Path) -> dict[Path, Source]:
-    """Clips by result name. A manifest's rows that have neither text nor words are not clips."""
+    """Clips by result name. The parts of a recording make one clip."""
+    if path.exists() and is_corpus(path):
+        return _listed(path)
     if path.is_dir():
         files = [file for file in path.rglob("*") if file.suffix.lower() in PREFERENCE and file.is_file()]
         files.sort(key=lambda file: (file.with_suffix(""), -PREFERENCE.index(file.suffix.lower())))
@@ -42,15 +46,19 @@ def _sources(path: Path) -> dict[Path, Source]:
         return {name: file for name, file in named.items() if not name.name.startswith(".")}
     if not path.exists():
         raise InputError(f"{path}: No such file or directory")
-    if not is_manifest(path):
-        return {Path(path.stem): path}
+    return {Path(path.stem): path}
+
+
+def _listed(corpus: Path) -> dict[Path, Source]:
+    """Rows that have neither text nor words are left out."""
     rows = []
-    for row in read_manifest(path):
+    for row in read_corpus(corpus, with_text=True).entries:
         if isinstance(row, InputError):
             raise row
         rows.append(row)
-    names = result_names([row.audio for row in rows])
-    return {name: row for name, row in zip(names, rows, strict=True) if row.text is not None or row.words is not None}
+    groups = by_result(rows).items()
+    labelled = {name: [row for row in group if row.text is not None or row.words is not None] for name, group in groups}
+    return {name: group for name, group in labelled.items() if group}
 
 
 def _match(references: list[Path], hypotheses: list[Path]) -> dict[Path, Path]:
@@ -74,11 +82,18 @@ def _same_tail(a: Path, b: Path) -> bool:
 
 
 def _read(source: Source) -> Clip:
-    text, words = (source.text or "", source.words or None) if isinstance(source, Row) else _read_file(source)
+    text, words = _read_file(source) if isinstance(source, Path) else _read_rows(source)
     if words is not None:
         return Clip(words, timed=True)
     untimed = [Word(word, 0.0, 0.0) for word in split_words(text)]
     return Clip(untimed, timed=not untimed)  # With no words, no times are lacking.
+
+
+def _read_rows(rows: list[Row]) -> tuple[str, list[Word] | None]:
+    """There are word times only if every row that says anything has them."""
+    texts = [row.text or " ".join(word.text for word in row.words or ()) for row in rows]
+    timed = all(row.words or not row.text for row in rows)
+    return " ".join(texts), [word for row in rows for word in row.words or ()] if timed else None
 
 
 def _read_file(path: Path) -> tuple[str, list[Word] | None]:

@@ -1,92 +1,158 @@
-"""Turning the inputs of a command into jobs: one recording each, with its text and the name of its results."""
+"""Turning the inputs of a command into jobs: one recording each, with its texts and the name of its results."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from wordclock.errors import InputError
-from wordclock.formats.manifests import is_manifest, read_manifest, result_names
+from wordclock.errors import InputError, OptionError
+from wordclock.formats.corpora.kinds import Corpus, is_corpus, kind_of, read_corpus, read_lhotse
+from wordclock.formats.corpora.mfa import read_utterances
+from wordclock.formats.corpora.names import by_result, clash, result_names
+from wordclock.formats.corpora.rows import Row
 from wordclock.formats.scripts import SCRIPT_SUFFIXES
+from wordclock.formats.spacing import spaced
 
 _AUDIO = "aac ac3 aif aifc aiff amr ape au caf flac m4a m4b mka mp2 mp3 mpga oga ogg opus sph w64 wav weba wma wv"
 _VIDEO = "3gp avi flv m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv ts webm wmv"
 MEDIA_SUFFIXES = frozenset(f".{suffix}" for suffix in f"{_AUDIO} {_VIDEO}".split())
 
+Texts = dict[Path, dict[str, Path]]  # Files by their path without its suffix, and then by that suffix.
+
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """`text` is the text itself or its file. `name` is the path of the results in the output folder, less a suffix."""
+    """One row for a whole recording, or rows for its parts. Those with no text and no `script` are transcribed.
 
-    audio: Path
+    `name` is the path of the results in the output folder, less a suffix. A file beside the audio with one of the
+    suffixes in `rivals` would be taken as the text in place of `script`.
+    """
+
     name: Path
-    text: str | Path | None = None
-    language: str | None = None
+    rows: tuple[Row, ...]
+    script: Path | None = None
+    rivals: tuple[str, ...] = ()
+
+    @property
+    def audio(self) -> Path:
+        return self.rows[0].audio
 
 
-def find_jobs(inputs: Sequence[Path], with_text: bool) -> list[Job | InputError]:
-    """The jobs in files, folders and manifests, and an error for each part that cannot be one. No two share a name."""
-    found: list[Job | InputError] = []
+@dataclass
+class Plan:
+    """The jobs, and an error for each part of the inputs that cannot be one. `listings` are the corpora's own files."""
+
+    inputs: Sequence[Path]
+    jobs: list[Job] = field(default_factory=list)
+    errors: list[InputError] = field(default_factory=list)
+    listings: list[Path] = field(default_factory=list)
+
+
+def plan_transcribing(inputs: Sequence[Path]) -> Plan:
+    """The jobs in files, folders and corpora. No two share a name."""
+    plan = Plan(inputs)
     for path in dict.fromkeys(inputs):
-        try:
-            if path.is_dir():
-                found += _in_folder(path, with_text)
-            elif is_manifest(path):
-                found += _in_manifest(path, with_text)
+        with _noting_errors(plan, path):
+            if is_corpus(path):
+                _add_corpus(plan, read_corpus(path, with_text=False), with_text=False)
             else:
-                found.append(_paired(path, Path(path.stem), _texts(path.parent.glob("*")) if with_text else None))
-        except InputError as error:
-            found.append(error)
-        except OSError as error:
-            found.append(InputError(f"{path}: {error.strerror}"))
-    jobs = [job for job in found if isinstance(job, Job)]
-    if len({job.name.as_posix().casefold() for job in jobs}) < len(jobs):
-        names = iter(result_names([job.audio for job in jobs]))
-        return [replace(job, name=next(names)) if isinstance(job, Job) else job for job in found]
-    return found
+                plan.jobs += _in_folder(path, _files(path)) if path.is_dir() else [_alone(path)]
+    if clash([job.name for job in plan.jobs]):
+        names = result_names([job.audio for job in plan.jobs])
+        plan.jobs = [replace(job, name=name) for job, name in zip(plan.jobs, names, strict=True)]
+    return plan
 
 
-def _in_folder(folder: Path, with_text: bool) -> list[Job | InputError]:
-    files = sorted(
+def plan_aligning(path: Path, text: Path | None, channels: bool) -> Plan:
+    """The jobs in a folder or a corpus, or of one recording. With `channels`, a TextGrid's tiers get channels."""
+    plan = Plan([path, text] if text else [path])
+    with _noting_errors(plan, path):
+        if not (is_corpus(path) or path.is_dir()) and text:
+            job = replace(_alone(path), script=text)
+            tiered = _by_tiers(job, channels)
+            plan.jobs.append(tiered if len({row.speaker for row in tiered.rows}) > 1 else job)
+        elif text and (path.is_dir() or kind_of(path) != "recordings"):
+            raise OptionError(f"{path}: a folder or manifest brings its own texts; leave out {text}")
+        elif is_corpus(path):
+            _add_corpus(plan, read_lhotse(path, text) if text else read_corpus(path, with_text=True), with_text=True)
+        else:
+            files = _files(path) if path.is_dir() else list(path.parent.glob("*"))
+            texts = _texts(files)
+            for job in _in_folder(path, files) if path.is_dir() else [_alone(path)]:
+                with _noting_errors(plan, job.audio):
+                    plan.jobs.append(_by_tiers(_paired(job, texts), channels))
+    return plan
+
+
+@contextmanager
+def _noting_errors(plan: Plan, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        plan.errors.append(error)
+    except OSError as error:
+        plan.errors.append(InputError(f"{path}: {error.strerror}"))
+
+
+def _alone(audio: Path) -> Job:
+    return Job(Path(audio.stem), (Row(audio),))
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(
         path for path in folder.rglob("*") if not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
+
+
+def _in_folder(folder: Path, files: list[Path]) -> list[Job]:
+    """As in the Montreal Forced Aligner's corpora, a folder within names the speaker of its recordings."""
     media = [path for path in files if path.suffix.lower() in MEDIA_SUFFIXES and not path.is_dir()]
     if not media:
         raise InputError(f"{folder}: holds no audio or video files")
-    texts = _texts(files) if with_text else None
-    return [_paired(path, name, texts) for path, name in zip(media, result_names(media, folder), strict=True)]
+    names = result_names(media, folder)
+    return [Job(name, (Row(path, speaker=name.parent.name or None),)) for path, name in zip(media, names, strict=True)]
 
 
-def _texts(files: Iterator[Path] | list[Path]) -> dict[Path, dict[str, Path]]:
-    """The files by their path without its suffix, and then by that suffix."""
-    texts: dict[Path, dict[str, Path]] = defaultdict(dict)
+def _texts(files: Iterable[Path]) -> Texts:
+    texts: Texts = defaultdict(dict)
     for path in files:
         texts[path.with_suffix("")][path.suffix.lower()] = path
     return texts
 
 
-def _paired(audio: Path, name: Path, texts: dict[Path, dict[str, Path]] | None) -> Job | InputError:
-    if texts is None:
-        return Job(audio, name)
+def _paired(job: Job, texts: Texts) -> Job:
+    audio, suffixes = job.audio, tuple(map(str.lower, SCRIPT_SUFFIXES))
     beside = texts[audio.with_suffix("")]
-    for suffix in map(str.lower, SCRIPT_SUFFIXES):
+    for rank, suffix in enumerate(suffixes):
         if suffix in beside:
-            return Job(audio, name, beside[suffix])
+            return replace(job, script=beside[suffix], rivals=suffixes[:rank])
     if not audio.exists():
-        return InputError(f"{audio}: No such file or directory")
-    return InputError(f"{audio}: has no text beside it, such as {audio.stem}.lab or {audio.stem}.txt")
+        raise InputError(f"{audio}: No such file or directory")
+    raise InputError(f"{audio}: has no text beside it, such as {audio.stem}.lab or {audio.stem}.txt")
 
 
-def _in_manifest(path: Path, with_text: bool) -> Iterator[Job | InputError]:
-    rows = read_manifest(path)
-    names = iter(result_names([row.audio for row in rows if not isinstance(row, InputError)]))
-    for row in rows:
-        if isinstance(row, InputError):
-            yield row
-            continue
-        name = next(names)
-        text = row.text if row.text is not None or not row.words else " ".join(word.text.strip() for word in row.words)
-        if with_text and text is None:
-            yield InputError(f"{path}, line {row.line}: {row.audio} has no text")
-        else:
-            yield Job(row.audio, name, text if with_text else None, row.language)
+def _by_tiers(job: Job, channels: bool) -> Job:
+    """The job with a row for each utterance, if its text is a TextGrid of utterances."""
+    if not job.script or job.script.suffix.lower() != ".textgrid":
+        return job
+    from wordclock.audio.media import read_header
+
+    rows = read_utterances(job.script, job.audio, read_header(job.audio).channels if channels else 1)
+    return replace(job, rows=tuple(rows) or job.rows)
+
+
+def _add_corpus(plan: Plan, corpus: Corpus, with_text: bool) -> None:
+    plan.listings += corpus.files
+    plan.errors += (entry for entry in corpus.entries if isinstance(entry, InputError))
+    for name, group in by_result([entry for entry in corpus.entries if isinstance(entry, Row)]).items():
+        rows = [replace(row, text=_text_of(row) if with_text else None, words=None) for row in group]
+        if with_text:
+            plan.errors += (InputError(f"{row.place}: {row.audio} has no text") for row in rows if row.text is None)
+            rows = [row for row in rows if row.text is not None]
+        if rows:
+            plan.jobs.append(Job(name, tuple(rows)))
+
+
+def _text_of(row: Row) -> str | None:
+    return row.text if row.text is not None or not row.words else "".join(spaced(w.text.strip() for w in row.words))

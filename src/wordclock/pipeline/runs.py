@@ -1,78 +1,90 @@
-"""Running jobs and writing their results. One that fails does not stop the others."""
+"""Running a plan and writing its results. A job that fails does not stop the others."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
 from pathlib import Path
 
-from wordclock.errors import InputError, OutputError, WordclockError
-from wordclock.formats import FORMATS, SubtitleStyle
-from wordclock.formats.scripts import read_script
-from wordclock.pipeline.corpus import Job
-from wordclock.pipeline.engine import Engine
+from wordclock.audio.media import read_header
+from wordclock.formats import render
+from wordclock.formats.corpora.kinds import CORPUS_FORMATS
+from wordclock.pipeline.clips import clips_of
+from wordclock.pipeline.corpus import Job, Plan
+from wordclock.pipeline.journal import Journal, Note, digest, writing
+from wordclock.pipeline.outputs import Destination, Outputs
+from wordclock.pipeline.parts import DONE, FAILED, Message, Outcome, Worker
 from wordclock.runtime.threads import map_ahead
+from wordclock.transcript import Transcript
 
 
-@dataclass(frozen=True)
-class Destination:
-    folder: Path
-    formats: Sequence[str]
-    style: SubtitleStyle
+class Run:
+    """Iterate once to do the jobs. It yields what the user has to be told."""
 
+    def __init__(self, plan: Plan, worker: Worker, destination: Destination) -> None:
+        self._plan, self._worker, self._style = plan, worker, destination.style
+        self._outputs = Outputs(plan, destination)
+        settings = (worker.channels, worker.speakers, destination.style, bool(self._outputs.corpora))
+        self._journal = Journal(plan, destination.folder, worker.engine.options, settings)
+        self._noted: set[Path] = set()
 
-@dataclass(frozen=True, slots=True)
-class Problem:
-    """A line for the user. With `mismatch`, the result was written all the same."""
+    def __iter__(self) -> Iterator[Message]:
+        yield from (Message(str(error)) for error in self._plan.errors)
+        yield from self._skip_what_is_done()
+        engine, jobs = self._worker.engine, [job for job in self._plan.jobs if job.name not in self._noted]
+        at_once = min(engine.threads, len(jobs)) or 1
+        outcomes = map_ahead(lambda job: self._do(job, engine.threads // at_once), jobs, at_once)
+        for messages in engine.progress.track("Files", outcomes, len(jobs)) if len(jobs) > 1 else outcomes:
+            yield from messages
+        failures = self._write_corpora() if self._noted else []
+        yield from failures
+        if not failures:  # Otherwise the notes may be all that there is of the work.
+            self._journal.clear()
 
-    message: str
-    mismatch: bool = False
+    def _skip_what_is_done(self) -> Iterator[Message]:
+        for job in self._plan.jobs:
+            if note := self._journal.recall(job, list(self._outputs.of(job).values())):
+                self._noted.add(job.name)
+                yield from (Message(*message) for message in note.messages)
+        if self._noted:
+            counts = f"{len(self._noted)} of {len(self._plan.jobs)}"
+            yield Message(f"going on from an unfinished run: skipped {counts} recordings, which are done", DONE)
 
+    def _do(self, job: Job, threads: int) -> list[Message]:
+        paths = self._outputs.of(job)
+        fingerprint = self._journal.fingerprint(job, list(paths.values()))  # Before the inputs are read.
+        outcome = self._worker.time(job, threads)
+        if outcome.transcripts:
+            with outcome.attempt(job.audio):
+                self._write(job, outcome, paths, fingerprint)
+        return outcome.messages
 
-def run_jobs(
-    engine: Engine, jobs: Sequence[Job | InputError], destination: Destination, inputs: Sequence[Path]
-) -> Iterator[Problem]:
-    """Do the jobs, yielding what goes wrong. No file that they read, or that is in `inputs`, is overwritten."""
-    sound = [job for job in jobs if isinstance(job, Job)]
-    read = [*inputs, *(path for job in sound for path in (job.audio, job.text) if isinstance(path, Path))]
-    protected = {_identity(path) for path in read} - {None}
-    names = {str(job.name).casefold() for job in sound}
+    def _write(self, job: Job, outcome: Outcome, paths: dict[str, Path], fingerprint: str | None) -> None:
+        """The note goes first, so that a job whose files are all there is never done again. One with a failure is."""
+        files, transcript = {}, outcome.whole(job)
+        for format, path in paths.items():
+            with outcome.attempt(job.audio):
+                files[path] = self._render(transcript, format, path)
+        listed = outcome.transcripts if self._outputs.corpora else {}
+        note = Note(
+            fingerprint if all(message.status != FAILED for message in outcome.messages) else None,
+            outputs={path.name: digest(data) for path, data in files.items()},
+            messages=[(message.text, message.status) for message in outcome.messages],
+            results=[(index, render(part, "json")) for index, part in listed.items()],
+            header=list(read_header(job.audio)) if listed else [],
+        )
+        self._journal.write(job, note)
+        self._noted.add(job.name)
+        for path, data in files.items():
+            with self._journal.create(path) as file:
+                file.write(data)
 
-    def output(own: Path, extension: str) -> Path:
-        name = own
-        while _identity(path := destination.folder / f"{name}{extension}") in protected or (
-            name != own and str(name).casefold() in names
-        ):
-            name = Path(f"{name}_aligned")
-        return path
+    def _render(self, transcript: Transcript, format: str, path: Path) -> bytes:
+        with writing(path):
+            return render(transcript, format, name=path.stem, style=self._style).encode()
 
-    def run(job: Job) -> Problem | None:
-        try:
-            if job.text is None:
-                transcript = engine.transcribe(job.audio, job.language)
-            else:
-                text = read_script(job.text) if isinstance(job.text, Path) else job.text
-                transcript = engine.align(job.audio, text, job.language)
-            for format in destination.formats:
-                transcript.save(output(job.name, FORMATS[format].extension), **asdict(destination.style))
-        except (InputError, OutputError) as error:
-            return Problem(str(error))
-        except WordclockError:  # A model or an option is at fault, so every other job would fail too.
-            raise
-        except Exception as error:
-            return Problem(f"{job.audio}: failed unexpectedly: {error!r}")
-        if transcript.matches_audio:
-            return None
-        heard, total = sum(word.heard for word in transcript.words), len(transcript.words)
-        return Problem(f"{job.audio}: the text does not match the audio: {heard} of {total} words heard", mismatch=True)
-
-    yield from (Problem(str(job)) for job in jobs if isinstance(job, InputError))
-    outcomes = map_ahead(run, sound, min(engine.threads, len(sound)) or 1)
-    yield from filter(None, engine.progress.track("Files", outcomes, len(sound)) if len(sound) > 1 else outcomes)
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    """What is the same for two paths to one file, whatever their links or letter case."""
-    try:
-        stat = path.stat()
-    except OSError:
-        return None
-    return stat.st_dev, stat.st_ino
+    def _write_corpora(self) -> list[Message]:
+        """They are made from the notes alone, and so come out the same whether or not the run was broken."""
+        outcome, jobs = Outcome(), [job for job in self._plan.jobs if job.name in self._noted]
+        for format, path in self._outputs.corpora.items():
+            with outcome.attempt(path):
+                clips = clips_of((job, self._journal.read(job)) for job in jobs)
+                CORPUS_FORMATS[format].writer(clips, path, self._journal.create)
+        return outcome.messages

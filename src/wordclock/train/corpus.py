@@ -41,6 +41,8 @@ def checked_rows(manifest: Path, need_text: bool = False) -> list[Row]:
             raise row
         if not row.audio.is_file():
             raise InputError(f"{manifest}, line {row.line}: {row.audio} does not exist")
+        if row.offset or row.channel is not None:
+            raise InputError(f"{row.place}: training takes whole files, so cut this part of {row.audio} into its own")
         if need_text and not (row.text or "").strip():
             raise InputError(f"{manifest}, line {row.line}: {row.audio} has no text")
         rows.append(row)

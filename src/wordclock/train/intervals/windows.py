@@ -102,7 +102,7 @@ def _sample(rows: list[Row], hours: float | None, seed: int) -> list[Row]:
 
 def _labelled(rows: list[Row], speech: Speech, notebook: Notebook) -> list[Row]:
     """The rows that have word times, and those whose every word our aligner hears."""
-    timed = [replace(row, words=_spaced(row.words)) for row in rows if row.words]
+    timed = [replace(row, words=_spaced(row.words)) for row in rows if row.words and _all_heard(row.words)]
     bare = with_text([row for row in rows if not row.words], notebook)
     if not bare:
         return timed
@@ -110,7 +110,7 @@ def _labelled(rows: list[Row], speech: Speech, notebook: Notebook) -> list[Row]:
 
     def align(row: Row) -> list[tuple[str, float, float]]:
         words = engine.align(row.audio, row.text).words if row.text and split_words(row.text) else []
-        return [(word.text, word.start, word.end) for word in words] if all(word.heard for word in words) else []
+        return [(word.text, word.start, word.end) for word in words] if _all_heard(words) else []
 
     with ThreadPoolExecutor(available_cores()) as pool:
         labels = notebook.map("Aligning", align, bare, pool)
@@ -119,6 +119,10 @@ def _labelled(rows: list[Row], speech: Speech, notebook: Notebook) -> list[Row]:
         for row, words in zip(bare, labels, strict=True)
         if words
     ]
+
+
+def _all_heard(words: Sequence[Word]) -> bool:
+    return all(word.heard for word in words)
 
 
 def _spaced(words: Sequence[Word]) -> tuple[Word, ...]:

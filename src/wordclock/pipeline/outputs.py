@@ -1,0 +1,70 @@
+"""Where results go. None takes the place of an input, or of another result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from wordclock.formats import FORMATS, SubtitleStyle
+from wordclock.formats.corpora.kinds import CORPUS_FORMATS
+from wordclock.formats.corpora.names import folded
+from wordclock.pipeline.corpus import Job, Plan
+
+_ASIDE = "_aligned"
+
+
+@dataclass(frozen=True)
+class Destination:
+    """`formats` holds keys of `FORMATS` and of `CORPUS_FORMATS`."""
+
+    folder: Path
+    formats: Sequence[str]
+    style: SubtitleStyle
+
+
+class Outputs:
+    """The paths of a plan's results, by format. `corpora` has those of the formats that hold the whole corpus."""
+
+    def __init__(self, plan: Plan, destination: Destination) -> None:
+        self._destination = destination
+        named = [*plan.inputs, *plan.listings]
+        read = {*named, *(job.audio for job in plan.jobs), *(job.script for job in plan.jobs if job.script)}
+        folders = {path.parent for path in read} | {path.resolve().parent for path in named}
+        self._protected = {_identity(path) for path in read | folders} - {None}
+        self._names = {folded(str(job.name)) for job in plan.jobs}
+        self.corpora = {name: self._for_corpus(name) for name in destination.formats if name in CORPUS_FORMATS}
+
+    def of(self, job: Job) -> dict[str, Path]:
+        formats = (name for name in self._destination.formats if name in FORMATS)
+        return {name: self._for_job(job, FORMATS[name].extension) for name in formats}
+
+    def _for_job(self, job: Job, extension: str) -> Path:
+        name = own = str(job.name)
+        while True:
+            path = self._destination.folder / f"{name}{extension}"
+            taken = name != own and folded(name) in self._names
+            if not (taken or _identity(path) in self._protected or _displaces_text(path, job)):
+                return path
+            name += _ASIDE
+
+    def _for_corpus(self, format: str) -> Path:
+        name, extension = format, CORPUS_FORMATS[format].extension
+        while True:
+            path = self._destination.folder / f"{name}{extension}"
+            if self._protected.isdisjoint(map(_identity, [path, *path.glob("*")])):
+                return path
+            name += _ASIDE
+
+
+def _displaces_text(path: Path, job: Job) -> bool:
+    """Whether the next run would read this result as the recording's text, and so be free to replace the real one."""
+    rival = path.suffix.lower() in job.rivals and path.stem == job.audio.stem
+    return rival and _identity(path.parent) == _identity(job.audio.parent)
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """What is the same for two paths to one file, whatever their links or letter case."""
+    try:
+        stat = path.stat()
+    except OSError:
+        return None
+    return stat.st_dev, stat.st_ino
