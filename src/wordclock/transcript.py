@@ -103,7 +103,10 @@ class Transcript:
         return 2 * sum(word.heard for word in words) >= len(words)
 
     def save(self, path: str | PathLike[str], **options: Any) -> None:
-        """Write the format that the extension of `path` names."""
+        """Write the format that the extension of `path` names.
+
+        The options are the fields of `SubtitleStyle`, and `audio`: the recording for HTML to play, if not its own.
+        """
         from wordclock.formats import save
 
         save(self, path, **options)

@@ -1,4 +1,4 @@
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import pysubs2
 import pytest
@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from wordclock.formats import SubtitleStyle, load, render, save
 from wordclock.formats.captions import captions
 from wordclock.formats.scripts import read_script
+from wordclock.text.words import split_words
 
 SENTENCE = (
     "When the long winter finally ended the people of the valley walked down to the river and waited there "
@@ -96,21 +97,64 @@ def test_slow_speech_is_cut_at_seven_seconds():
     assert [text for *_, text in cues(timed("one two, three four five", length=2))] == ["one two,", "three four five"]
 
 
-def test_chinese_lines_hold_sixteen_characters_with_no_added_spaces():
-    text = "我的书在他的包里面吗" * 6
-    shown = [text for *_, text in cues(timed(text, length=0.2, language="zh"))]
-    assert "".join(shown).replace("\n", "") == text
-    assert [max(map(len, cue.split("\n"))) <= 16 for cue in shown] == [True, True]
+def test_children_get_longer_to_read():
+    assert cues(timed("Internationale Telekommunikationen"), reading_speed=10)[0][:2] == (0, 3400)
 
 
-def test_each_cue_is_timed_by_its_own_words():
+def test_a_gap_that_would_flicker_is_closed():
+    text = "We waited by the harbour wall all night. Nobody came to tell us what had happened."
+    assert [cue[:2] for cue in cues(timed(text, pauses={8: 0.45}), max_line_count=1)] == [(0, 2760), (2850, 5250)]
+    assert [cue[:2] for cue in cues(timed(text, pauses={8: 0.55}), max_line_count=1)] == [(0, 2400), (2950, 5350)]
+
+
+def test_a_sentence_that_is_too_fast_to_read_shares_the_time_of_a_slow_one():
+    transcript = timed("Extraordinary circumstances intervened yesterday afternoon. So we go.")
+    assert [cue[2].split()[-1] for cue in cues(transcript, reading_speed=50)] == ["afternoon.", "go."]
+    assert [cue[2].split()[-1] for cue in cues(transcript)] == ["go."]
+
+
+@pytest.mark.parametrize(
+    ("language", "width", "lines"),
+    [
+        ("en", 24, ["Soon the yellow lamps", "would light up"]),
+        ("de", 24, ["Wir fahren morgen", "mit dem alten Boot"]),
+        ("fr", 24, ["Nous avons attendu", "dans la petite maison"]),
+        ("zh", 10, ["我们明天早上", "在学校门口见面"]),
+        ("zh", 12, ["这家公司去年卖出了", "三千五百台新的电脑"]),
+        ("zh", 12, ["今天的天气非常不好", "所以比赛推迟到下个星期"]),
+    ],
+)
+def test_lines_keep_words_and_phrases_whole(language, width, lines):
+    text = ("" if language == "zh" else " ").join(lines)
+    assert [cue[2] for cue in cues(timed(text, language=language), max_line_width=width)] == ["\n".join(lines)]
+
+
+@pytest.mark.parametrize("highlight", [False, True])
+@pytest.mark.parametrize("format", ["srt", "vtt", "ass"])
+@pytest.mark.parametrize(
+    ("text", "gap", "width", "count"), [("我的书在他的包里面吗" * 6, "", 16, 2), (SENTENCE, " ", 42, 1)]
+)
+def test_limits_hold_and_each_cue_is_timed_by_its_own_words(text, gap, width, count, format, highlight):
+    style = SubtitleStyle(width, count, highlight_words=highlight)
+    file = pysubs2.SSAFile.from_string(render(timed(text, duration=0.3 * len(split_words(text))), format, style=style))
+    shown = [(plain, list(run)) for plain, run in groupby(file, key=lambda cue: cue.plaintext)]
+    assert gap.join(plain.replace("\n", gap) for plain, _ in shown) == text
     said = 0
-    for start, end, text in cues(timed(SENTENCE), max_line_width=42, max_line_count=1):
-        assert len(text) <= 42
-        assert start == 300 * said
-        said += len(text.split())
-        assert end == 300 * said - (90 if said < 30 else 0)
-    assert said == 30
+    for plain, run in shown:
+        assert len(plain.split("\n")) <= count
+        assert max(map(len, plain.split("\n"))) <= width
+        assert run[0].start == 300 * said
+        said += len(split_words(plain))
+        assert run[-1].end in (300 * said - 90, 300 * len(split_words(text)))
+
+
+def test_webvtt_word_times_lie_inside_the_cue_and_replace_highlighting():
+    transcript = timed("Good green morning & all", pauses={0: 1, 2: 0.1}, unheard={"green"})
+    expected = "00:00:01.000 --> 00:00:02.300\nGood green <00:00:01.400>morning <00:00:01.700>&amp; <00:00:02.000>all"
+    for highlight in (False, True):
+        style = SubtitleStyle(highlight_words=highlight, word_times=True)
+        assert render(transcript, "vtt", style=style) == f"WEBVTT\n\n{expected}\n\n"
+    assert cues(transcript, word_times=True) == cues(transcript)
 
 
 def test_a_word_limit_makes_one_line_cues():
@@ -151,6 +195,7 @@ def test_a_well_timed_srt_comes_back_unchanged_also_through_json(tmp_path):
     transcript = timed(script_of(tmp_path, "a.srt", SRT), pauses=SRT_PAUSES)
     assert transcript.text == "One two,\nthree\n- Four?\n- Five.\n♪ ♪\n6\n...channel\n11"
     assert render(transcript, "srt") == SRT
+    assert r",,{\an8}{\k30}- Four?" in render(transcript, "ass")
     save(transcript, tmp_path / "a.json")
     assert load(tmp_path / "a.json") == transcript
 
@@ -169,7 +214,7 @@ def test_webvtt_keeps_identifiers_settings_notes_and_tags(tmp_path):
     transcript = timed(script_of(tmp_path, "a.vtt", VTT.replace("&amp; ", "&amp; <00:00.600>")), pauses={3: 1.1})
     assert transcript.text == "Salt & pepper\n<Yes>"
     assert render(transcript, "vtt") == VTT
-    assert cues(transcript)[0] == (0, 900, "Salt & <b>pepper</b>")
+    assert cues(transcript)[0] == (0, 900, "[Ann] Salt & <b>pepper</b>")
     assert r"{\k30}Salt {\k30}& {\b1}{\k30}pepper{\b0}" in render(transcript, "ass")
 
 

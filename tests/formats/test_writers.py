@@ -13,9 +13,11 @@ from hypothesis import given
 from praatio.textgrid import openTextgrid
 from praatio.utilities.textgrid_io import parseTextgridStr
 
+from wordclock import SAMPLE
 from wordclock.errors import InputError, OptionError, OutputError
 from wordclock.formats import FORMATS, SubtitleStyle, load, render, save
 from wordclock.formats.markup import JOINER
+from wordclock.text.words import split_words
 from wordclock.transcript import Phone, Segment, Span, Transcript, Word
 
 RESULT = Transcript(
@@ -85,6 +87,26 @@ def test_karaoke_lengths_add_up_to_each_word_start():
     assert (first.start, first.end, first.text) == (410, 2310, r"{\k13}It {\k41}cost {\k5}{\k131}$43,000.")
 
 
+@pytest.mark.parametrize("extension", [".srt", ".vtt", ".ass"])
+def test_times_go_past_ten_hours(extension, tmp_path):
+    save(timed("Late", duration=99_000, pauses={0: 90_061.25}), path := tmp_path / f"a{extension}")
+    assert [(cue.start, cue.end) for cue in pysubs2.load(path)] == [(90_061_250, 90_062_090)]
+    with av.open(path) as media:
+        assert [packet.pts * packet.time_base for packet in media.demux() if packet.size] == [90_061.25]
+
+
+@pytest.mark.parametrize("text", ["I want to go to a shop", "我的书在他的包里"])
+@pytest.mark.parametrize("length", [0.0003, 0.004, 0.03])
+def test_the_shortest_words_keep_a_length(text, length):
+    transcript, count = timed(text, length=length), len(split_words(text))
+    assert [int(b) > int(a) for a, b, _ in map(str.split, render(transcript, "tsv").splitlines()[1:])] == [True] * count
+    assert len(re.findall(r"\\k[1-9]", render(transcript, "ass"))) == count
+    start, end, *inside = re.findall(r"\d\d:\S{9}", render(transcript, "vtt", style=SubtitleStyle(word_times=True)))
+    assert [a < b for a, b in pairwise([start, *inside, end])] == [True] * count
+    lit = pysubs2.SSAFile.from_string(render(transcript, "srt", style=SubtitleStyle(highlight_words=True)))
+    assert [cue.end > cue.start for cue in lit if r"\u1" in cue.text] == [True] * count
+
+
 def test_phones_fill_their_word_after_rounding():
     word = Word("at", 1.0001, 1.0042, phones=(Phone("AE", 1.0001, 1.0041), Phone("T", 1.0041, 1.0042)))
     result = json.loads(render(Transcript((Segment((word,)),), "en", 2), "json"))
@@ -95,7 +117,7 @@ def test_phones_fill_their_word_after_rounding():
 @pytest.mark.parametrize("transcript", [Transcript((), "en", 0), timed("Not said", unheard={"Not", "said"})])
 def test_no_speech_gives_valid_files(transcript, tmp_path):
     for entry in FORMATS.values():
-        save(transcript, tmp_path / f"a{entry.extension}")
+        save(transcript, tmp_path / f"a{entry.extension}", audio=SAMPLE)
     assert load(tmp_path / "a.json") == transcript
     for format in ("srt", "vtt", "ass"):
         assert len(pysubs2.load(tmp_path / f"a.{format}", format_=format)) == 0
@@ -151,6 +173,8 @@ def test_every_heard_word_keeps_a_length_in_every_format(transcript):
         ("a.srt", {"max_line_width": 0}, "max_line_width must be a whole number of 1 or more, not 0"),
         ("a.srt", {"max_line_count": True}, "max_line_count must be"),
         ("a.srt", {"highlight_words": "False"}, "highlight_words must be True or False"),
+        ("a.vtt", {"word_times": 1}, "word_times must be True or False"),
+        ("a.srt", {"reading_speed": 0}, "reading_speed must be a whole number"),
     ],
 )
 def test_wrong_options_are_named(name, options, message, tmp_path):
@@ -162,12 +186,12 @@ def test_a_failed_write_names_the_file_and_leaves_nothing(tmp_path):
     (tmp_path / "a.srt").mkdir()
     with pytest.raises(OutputError, match=r"a\.srt: cannot be written"):
         save(RESULT, tmp_path / "a.srt")
-    with pytest.raises(OutputError, match=r"a\.ass: .* 10 hours"):
-        save(timed("Late", duration=40_000, pauses={0: 36_000}), tmp_path / "a.ass")
+    with pytest.raises(OutputError, match=r"a\.txt: cannot be written: .* surrogates"):
+        save(Transcript((Segment((Word("\ud800", 0, 1),)),), "en", 1), tmp_path / "a.txt")
     assert [path.name for path in tmp_path.iterdir()] == ["a.srt"]
 
 
 def test_importing_loads_no_heavy_library():
     code = "import sys, wordclock.formats.scripts, wordclock.formats.manifests; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"numpy", "pysubs2", "praatio"} & set(loaded)
+    assert not {"av", "numpy", "praatio", "pypinyin", "pysubs2"} & set(loaded)

@@ -1,5 +1,6 @@
 """Transcripts with known times, for the tests of readers and writers."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from hypothesis import settings
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from wordclock.formats.scripts import Script
 from wordclock.text.words import split_words
-from wordclock.transcript import Transcript, Word
+from wordclock.transcript import Segment, Transcript, Word
 
 VERSION_1 = Path(__file__).parent / "data" / "version1.json"
 quick = settings(derandomize=True, max_examples=60, deadline=None, database=None)
@@ -27,6 +28,32 @@ def timed_words(text, length=0.3, pauses=None, unheard=()):
 def timed(script, duration=600.0, language="en", **options):
     script = Script(script) if isinstance(script, str) else script
     return Transcript(script.segments(timed_words(script.text, **options)), language, duration)
+
+
+def conversation(*turns, length=0.3):
+    """Each turn is a speaker, a start and a text. The speakers get channels in order of appearance."""
+    speakers = list(dict.fromkeys(speaker for speaker, *_ in turns))
+    segments = [
+        Segment(tuple(timed_words(text, length, {0: start})), speaker=speaker, channel=speakers.index(speaker))
+        for speaker, start, text in turns
+    ]
+    return _joined(segments, 600.0)
+
+
+def _joined(segments, duration):
+    segments = sorted(segments, key=lambda segment: segment.start)
+    for i, segment in enumerate(segments):
+        first, *rest = segment.words
+        segments[i] = replace(segment, words=(replace(first, text=" " * (i > 0) + first.text.lstrip()), *rest))
+    return Transcript(tuple(segments), "en", duration)
+
+
+@st.composite
+def calls(draw):
+    """Two speakers who take no notice of each other."""
+    sides = draw(transcripts()), draw(transcripts())
+    segments = [replace(s, speaker="AB"[n], channel=n) for n, side in enumerate(sides) for s in side.segments]
+    return _joined(segments, max(side.duration for side in sides))
 
 
 @st.composite

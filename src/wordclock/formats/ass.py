@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
-from wordclock.errors import OutputError
 from wordclock.formats.captions import Caption, captions
 from wordclock.formats.markup import mark_up, tags_for
 from wordclock.formats.spacing import one_line
 from wordclock.formats.style import SubtitleStyle
 from wordclock.transcript import Transcript
 
-MAX_HOURS = 10  # The format has one digit for hours.
 CANVAS = {"PlayResX": "1920", "PlayResY": "1080"}
 FONT_SIZE, OUTLINE, MARGIN = 64, 3, 54
 WHITE, YELLOW = (255, 255, 255), (255, 221, 0)
@@ -17,7 +15,7 @@ WHITE, YELLOW = (255, 255, 255), (255, 221, 0)
 
 def to_ass(transcript: Transcript, name: str, style: SubtitleStyle) -> str:
     """The text is white. With `highlight_words`, each word turns yellow as it is spoken."""
-    from pysubs2 import Color, SSAEvent, SSAFile, SSAStyle
+    from pysubs2 import Color, SSAFile, SSAStyle
 
     file = SSAFile()
     file.info.update(CANVAS, Title=one_line(name))
@@ -28,14 +26,20 @@ def to_ass(transcript: Transcript, name: str, style: SubtitleStyle) -> str:
         outline=OUTLINE,
         marginv=MARGIN,
     )
-    for caption in captions(transcript, style):
-        start = _centiseconds(caption.start)
-        end = max(_centiseconds(caption.end), start + 1)
-        if end >= MAX_HOURS * 360_000:
-            raise OutputError(f"ASS cannot hold times of {MAX_HOURS} hours or more; use SRT or WebVTT")
-        text = mark_up(caption.text, "ass", [*tags_for(caption.segment.cue, "ass"), *_karaoke(caption)])
-        file.append(SSAEvent(start=10 * start, end=10 * end, text=text))
-    return file.to_string("ass", header_notice="")
+    return file.to_string("ass", header_notice="") + "".join(map(_dialogue, captions(transcript, style)))
+
+
+def _dialogue(caption: Caption) -> str:
+    """pysubs2 would write every time from ten hours on as 9:59:59.99, though it and the players read longer ones."""
+    start = _centiseconds(caption.start)
+    end = max(_centiseconds(caption.end), start + 1)
+    text = mark_up(caption.text, "ass", [*tags_for(caption.segment.cue, "ass"), *_karaoke(caption)])
+    return f"Dialogue: 0,{_clock(start)},{_clock(end)},Default,{caption.name.replace(',', ';')},0,0,0,,{text}\n"
+
+
+def _clock(centiseconds: int) -> str:
+    seconds, rest = divmod(centiseconds, 100)
+    return f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}.{rest:02}"
 
 
 def _karaoke(caption: Caption) -> Iterator[tuple[int, str]]:

@@ -1,7 +1,9 @@
 """How much it hurts to break a text between two words."""
 
 import re
+from collections.abc import Sequence
 
+from wordclock.formats.chinese import cohesion, touches_han
 from wordclock.text.words import ends_sentence
 from wordclock.transcript import Word
 
@@ -9,37 +11,53 @@ LONG_PAUSE = 1.0  # Seconds. No segment or cue runs across one.
 CLEAR_PAUSE = 0.4  # Seconds. A pause this long is as good a place as a comma.
 
 SENTENCE, CLAUSE, CONJUNCTION, PREPOSITION, PLAIN, BOUND = 0.0, 1.0, 2.5, 3.5, 6.0, 12.0
+EVEN_ODDS, COST_PER_ODDS, INSIDE_WORD = 8.0, 1.5, 18.0  # For Chinese, by `cohesion`.
 
 _CLAUSE_END = re.compile(r"[,;:…—–，、；：)）][\"'”’»」』]*$|--$|\.\.\.$")
 _CONJUNCTIONS = re.compile(
     "and|but|or|nor|so|yet|because|although|though|while|whereas|if|unless|until|when|where|which|who|whose|that|than"
-    "|[和但而或与及]"
+    "|und|oder|aber|dass|weil|wenn|et|ou|mais|que|qui|quand|y|pero|porque|cuando|che|perché|mas|maar|omdat"
 )
 _PREPOSITIONS = re.compile(
     "about|across|after|against|among|as|at|before|behind|between|by|during|for|from|in|into|like|near|of|on|onto"
     "|over|since|through|to|towards?|under|upon|with|within|without"
+    "|mit|von|zu|für|auf|aus|bei|nach|über|im|de|à|dans|pour|avec|sur|en|con|por|para|sin|di|per|em|com|met|voor"
 )
+_DETERMINERS = re.compile(
+    "an?|the|my|your|his|its|our|their|these|those|each|every|some|any|no|another"
+    "|der|die|das|de[mns]|ein(?:e[mnrs]?)?|les?|las?|un[ea]?|du|el|los|il|gli|uma?|het|een"
+)
+_SUBJECTS = re.compile("(?:i|we|he|she|they)(?:['’]\\w+)?")
 _LEADS_ON = re.compile(
-    r"an?|the|my|your|his|its|our|their|these|those|each|every|some|any|no|very|i|we|he|she|they|(?:mrs?|ms|dr|prof|st)\.?"
+    r"very|can|could|will|would|shall|should|may|might|must|(?:mrs?|ms|dr|prof|st)\.?"
     r"|good|bad|new|old|great|big|small|little|long|high|young|own|other|same|first|last|next|many|few|\d+"
     r"|\w{3,}(?:ous|ful|less|ical|able|ible)"
 )
-_CHINESE_PARTICLES = frozenset("的了着")
 
 
-def break_cost(before: Word, after: Word) -> float:
-    """From `SENTENCE`, the best place, to `BOUND`, as between an article and its noun."""
+def break_cost(words: Sequence[Word], index: int) -> float:
+    """For a break before `words[index]`: `SENTENCE` is the best, and `BOUND` parts an article from its noun."""
+    before, after = words[index - 1], words[index]
     if ends_sentence(before.text, after.text):
         return SENTENCE
     if _CLAUSE_END.search(before.text):
         return CLAUSE
-    last, first = before.text.strip().lower(), after.text.strip().lower()
+    earlier, later = words[max(0, index - 2) : index], words[index : index + 2]
+    if touches_han(before.text, after.text):
+        odds = cohesion("".join(word.text for word in earlier), "".join(word.text for word in later))
+        cost = min(max(EVEN_ODDS + COST_PER_ODDS * odds, CONJUNCTION), INSIDE_WORD)
+    else:
+        cost = _spaced_cost(*(word.text.strip().lower() for word in (earlier[0], before, after)))
+    return CLAUSE + (cost - CLAUSE) * max(0.0, 1 - (after.start - before.end) / CLEAR_PAUSE)
+
+
+def _spaced_cost(previous: str, last: str, first: str) -> float:
+    """For a break between `last` and `first`. A word after a determiner is often an adjective, so it binds a little."""
     if _CONJUNCTIONS.fullmatch(first):
         cost = CONJUNCTION
-    elif _PREPOSITIONS.fullmatch(first) or last in _CHINESE_PARTICLES:
+    elif _SUBJECTS.fullmatch(first) or (_PREPOSITIONS.fullmatch(first) and first != "of"):
         cost = PREPOSITION
     else:
-        cost = PLAIN
-    if _LEADS_ON.fullmatch(last) or _PREPOSITIONS.fullmatch(last) or _CONJUNCTIONS.fullmatch(last):
-        cost += BOUND - PLAIN
-    return CLAUSE + (cost - CLAUSE) * max(0.0, 1 - (after.start - before.end) / CLEAR_PAUSE)
+        cost = (PLAIN + BOUND) / 2 if _DETERMINERS.fullmatch(previous) else PLAIN
+    leads_on = any(kind.fullmatch(last) for kind in (_DETERMINERS, _SUBJECTS, _LEADS_ON, _PREPOSITIONS, _CONJUNCTIONS))
+    return cost + (BOUND - PLAIN) * leads_on

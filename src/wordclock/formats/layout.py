@@ -1,5 +1,6 @@
 """Cutting timed words into cues and lines, by the cheapest of all the cuts that keep to the limits."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -15,6 +16,7 @@ GAP_SECONDS = 0.09  # Two frames at 23.976 frames a second.
 # Costs are on the scale of `break_cost`.
 CUE_COST = 2.0
 BRIEF_COST = 10.0  # For a cue that the next one cuts off before `MIN_SECONDS`.
+HURRY_COST = 6.0  # For each second by which a cue falls short of its reading time.
 JOIN_COST = 4.0  # For each sentence end inside a cue, halved where a line ends there too.
 LINE_WEIGHT = 0.6  # Of a break between lines, against one between cues.
 FULLNESS_COST = 3.0  # Times the square of each line's fullness, which evens the lines out.
@@ -22,23 +24,36 @@ FULLNESS_COST = 3.0  # Times the square of each line's fullness, which evens the
 
 @dataclass(frozen=True, slots=True)
 class Limits:
+    """Characters in a line, lines in a cue, words in a line, and characters read in a second."""
+
     width: int
     lines: int
     words: int
+    speed: int
 
 
-def lay_out(segments: Sequence[Segment], limits: Limits) -> Iterator[list[Word]]:
-    """Yield the words of each cue, with a line feed before each word that opens a further line."""
+def reading_time(characters: int, speed: int) -> float:
+    """The seconds for which a cue should stay, up to the next hundredth."""
+    return min(max(math.ceil(100 * characters / speed) / 100, MIN_SECONDS), MAX_SECONDS)
+
+
+def lay_out(segments: Sequence[Segment], limits: Limits, indent: int = 0) -> Iterator[list[Word]]:
+    """Yield the words of each cue, with a line feed before each word that opens a further line.
+
+    The very first line leaves `indent` characters free.
+    """
     words: list[Word] = []
     costs: list[float] = []
     for segment in segments:
-        for index, word in enumerate(_pinned(segment.words)):
+        own = list(_pinned(segment.words))
+        for index, word in enumerate(own):
             if words and word.start - words[-1].end >= LONG_PAUSE:
-                yield from _cues(words, costs, limits)
-                words, costs = [], []
-            costs.append(break_cost(words[-1], word) if words and index else SENTENCE)
+                yield from _cues(words, costs, limits, indent)
+                words, costs, indent = [], [], 0
+            costs.append(break_cost(own, index) if words and index else SENTENCE)
             words.append(word)
-    yield from _cues(words, costs, limits)
+    if words:
+        yield from _cues(words, costs, limits, indent)
 
 
 def _pinned(words: Sequence[Word]) -> Iterator[Word]:
@@ -50,8 +65,8 @@ def _pinned(words: Sequence[Word]) -> Iterator[Word]:
             yield Word(one_line(word.text), start, position, heard=word.heard)
 
 
-def _cues(words: list[Word], costs: list[float], limits: Limits) -> Iterator[list[Word]]:
-    for edges in _cheapest_edges(words, costs, limits):
+def _cues(words: list[Word], costs: list[float], limits: Limits, indent: int) -> Iterator[list[Word]]:
+    for edges in _cheapest_edges(words, costs, limits, indent):
         cue = words[edges[0] : edges[-1]]
         for edge in edges[:-1]:
             word = words[edge]
@@ -61,10 +76,11 @@ def _cues(words: list[Word], costs: list[float], limits: Limits) -> Iterator[lis
             yield cue
 
 
-def _cheapest_edges(words: list[Word], costs: list[float], limits: Limits) -> list[tuple[int, ...]]:
+def _cheapest_edges(words: list[Word], costs: list[float], limits: Limits, indent: int) -> list[tuple[int, ...]]:
     """For each cue, the index at which each line starts, then the cue's end. `costs[i]` is for a break before `i`."""
     closes = [0, *accumulate(len(word.text) for word in words)]
     opens = [closes[i + 1] - len(word.text.lstrip()) for i, word in enumerate(words)]
+    opens[0] -= indent
     joins = [0, *accumulate(cost == SENTENCE for cost in costs)]
     line_costs = [-JOIN_COST / 2 if cost == SENTENCE else LINE_WEIGHT * cost for cost in costs]
     fullness = FULLNESS_COST / limits.width**2
@@ -90,7 +106,9 @@ def _cheapest_edges(words: list[Word], costs: list[float], limits: Limits) -> li
             cost, edges = min(options)
             layouts[start] = (lines, cost, (start, *edges))
             cost += CUE_COST + costs[start] + JOIN_COST * (joins[end] - joins[start + 1])
-            cost += BRIEF_COST * (leaves - words[start].start < MIN_SECONDS)
+            room = leaves - words[start].start
+            cost += BRIEF_COST * (room < MIN_SECONDS)
+            cost += HURRY_COST * max(0.0, (closes[end] - opens[start]) / limits.speed - room)
             choices.append((best[start][0] + cost, layouts[start][2]))
         best.append(min(choices))
     cues = []

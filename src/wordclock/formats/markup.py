@@ -10,6 +10,7 @@ from wordclock.transcript import Cue
 JOINER = "\u2060"  # Invisible. SRT and ASS have no escapes, so it goes inside anything that looks like markup.
 
 _COMMON_TAG = re.compile(r"<(/?)([ibu])(?:\.[^>]*)?>", re.IGNORECASE)
+_PLACE_TAG = re.compile(r"\{\\an[1-9]\}")  # SRT borrows it from ASS.
 _FULL_WIDTH_BRACES = str.maketrans("{}", "｛｝")
 
 
@@ -31,12 +32,13 @@ _ESCAPES = {"srt": _escape_srt, "vtt": _escape_vtt, "ass": _escape_ass}
 
 
 def tags_for(cue: Cue | None, format: str) -> list[tuple[int, str]]:
-    """All of a cue's tags in the format that it came from; italics, bold and underline in another."""
+    """All of a cue's tags in the format that it came from; in another, those that mean the same there."""
     if cue is None or cue.format == format:
         return list(cue.tags) if cue else []
     common = [(at, match[1], match[2].lower()) for at, tag in cue.tags if (match := _COMMON_TAG.fullmatch(tag))]
     if format == "ass":
-        return [(at, f"{{\\{letter}{int(not slash)}}}") for at, slash, letter in common]
+        places = [(at, tag) for at, tag in cue.tags if _PLACE_TAG.fullmatch(tag)]
+        return places + [(at, f"{{\\{letter}{int(not slash)}}}") for at, slash, letter in common]
     return [(at, f"<{slash}{letter}>") for at, slash, letter in common]
 
 

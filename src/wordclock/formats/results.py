@@ -43,8 +43,17 @@ def _word_object(word: Word) -> dict[str, Any]:
 
 def _segment_object(index: int, segment: Segment) -> dict[str, Any]:
     words = [_word_object(word) for word in segment.words]
-    record = {"id": index, "start": segment.start, "end": segment.end, "text": segment.text, "words": words}
-    return record | {"cue": asdict(segment.cue)} if segment.cue else record
+    record = {
+        "id": index,
+        "start": segment.start,
+        "end": segment.end,
+        "speaker": segment.speaker,
+        "channel": segment.channel,
+        "text": segment.text,
+        "words": words,
+        "cue": asdict(segment.cue) if segment.cue else None,
+    }
+    return {key: value for key, value in record.items() if value is not None}
 
 
 def load(path: str | PathLike[str]) -> Transcript:
@@ -68,8 +77,16 @@ def parse_result(text: str) -> dict[str, Any]:
 
 def text_of(result: dict[str, Any]) -> str:
     """The text of the segments, which is where people make corrections, or else the whole text."""
-    pieces = [required(segment, "text", str) for segment in objects(result, "segments")]
-    return "".join(pieces if "format_version" in result else spaced(pieces)) or optional(result, "text", str) or ""
+    return "".join(text for text, _ in passages_of(result))
+
+
+def passages_of(result: dict[str, Any]) -> list[tuple[str, str | None]]:
+    """The pieces of `text_of`, each with its speaker."""
+    segments = objects(result, "segments")
+    pieces = [required(segment, "text", str) for segment in segments]
+    if not any(pieces):
+        return [(optional(result, "text", str) or "", None)]
+    return list(zip(pieces if "format_version" in result else spaced(pieces), map(_speaker, segments), strict=True))
 
 
 def transcript_of(result: dict[str, Any]) -> Transcript | None:
@@ -83,15 +100,30 @@ def transcript_of(result: dict[str, Any]) -> Transcript | None:
     for group in groups:
         for record in group["words"]:
             words.append(_word(record, max(words[-1].end if words else 0.0, number(group, "start", 0.0))))
-    if "format_version" not in result:
+    ours = "format_version" in result
+    if not ours:
         words = [replace(word, text=text) for word, text in zip(words, spaced(w.text for w in words), strict=True)]
     remaining = iter(words)
     return Transcript(
-        tuple(Segment(tuple(islice(remaining, len(group["words"]))), _cue(group)) for group in groups),
+        tuple(_segment(group, tuple(islice(remaining, len(group["words"]))), ours) for group in groups),
         optional(result, "language", str) or "und",
         number(result, "duration", max((word.end for word in words), default=0.0)),
         tuple(Span(*interval(span)) for span in objects(result, "untranscribed")),
     )
+
+
+def _segment(record: dict[str, Any], words: tuple[Word, ...], ours: bool) -> Segment:
+    """Other tools name channels in their own ways, so only ours are read."""
+    channel = optional(record, "channel", int) if ours else None
+    if isinstance(channel, bool) or (channel or 0) < 0:
+        raise ValueError(f'"channel" must be a whole number from 0, not {channel}')
+    return Segment(words, _cue(record), _speaker(record), channel)
+
+
+def _speaker(segment: dict[str, Any]) -> str | None:
+    """A speaker may be given as a number."""
+    value = segment.get("speaker")
+    return str(value) if type(value) is int else optional(segment, "speaker", str) or None
 
 
 def _word(record: dict[str, Any], position: float) -> Word:

@@ -1,22 +1,34 @@
 """Putting times on a format's grid without losing a word's length."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from wordclock.transcript import Phone, Segment, Span, Transcript, Word
+from wordclock.formats.voices import overlapped
+from wordclock.transcript import Phone, Span, Transcript, Word
 
 
 def rounded(transcript: Transcript, ticks_per_second: int) -> Transcript:
-    """The transcript in whole ticks. Words stay in order inside the recording, and a heard one lasts a tick or more."""
-    words = transcript.words
-    spans = [(word.start, word.end, int(word.heard)) for word in words]
-    ticks = _snap(spans, ticks_per_second, 0, round(transcript.duration * ticks_per_second))
-    moved = (_move(word, start, end, ticks_per_second) for word, (start, end) in zip(words, ticks, strict=True))
-    segments = tuple(Segment(tuple(islice(moved, len(s.words))), s.cue) for s in transcript.segments)
-    duration = max(round(transcript.duration, 3), segments[-1].end if segments else 0.0)
+    """The transcript in whole ticks. Words stay in order inside the recording, and a heard one lasts a tick or more.
+
+    If speakers talk over one another, the order holds for each of them alone.
+    """
+    at_once = any(overlapped(transcript.segments))
+    lanes = [(segment.speaker if at_once else None, segment) for segment in transcript.segments]
+    words: defaultdict[str | None, list[Word]] = defaultdict(list)
+    for lane, segment in lanes:
+        words[lane] += segment.words
+    moved = {lane: _in_order(own, ticks_per_second, transcript.duration) for lane, own in words.items()}
+    segments = tuple(replace(s, words=tuple(islice(moved[lane], len(s.words)))) for lane, s in lanes)
+    duration = max([round(transcript.duration, 3), *(segment.end for segment in segments)])
     untranscribed = tuple(Span(round(span.start, 3), round(span.end, 3)) for span in transcript.untranscribed)
-    return Transcript(segments, transcript.language, duration, untranscribed)
+    return replace(transcript, segments=segments, duration=duration, untranscribed=untranscribed)
+
+
+def _in_order(words: Sequence[Word], rate: int, duration: float) -> Iterator[Word]:
+    ticks = _snap([(word.start, word.end, int(word.heard)) for word in words], rate, 0, round(duration * rate))
+    return (_move(word, start, end, rate) for word, (start, end) in zip(words, ticks, strict=True))
 
 
 def _move(word: Word, first: int, last: int, rate: int) -> Word:

@@ -25,7 +25,7 @@ def group_words(words: Iterable[Word]) -> Iterator[Segment]:
         held.append(word)
         if len(held) > MAX_WORDS or word.end - next((w for w in held if w.heard), word).start > MAX_SECONDS:
             places = reversed(range(max(1, len(held) // 2), len(held)))
-            if cut := min(places, key=lambda i: break_cost(held[i - 1], held[i]), default=0):
+            if cut := min(places, key=lambda i: break_cost(held, i), default=0):
                 yield Segment(tuple(held[:cut]))
                 held = held[cut:]
     if held:

@@ -6,9 +6,11 @@ that is a number, and reads WebVTT's identifiers and notes as speech.
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
-from wordclock.formats.captions import captions, highlights
+from wordclock.formats.captions import Caption, captions, highlights
 from wordclock.formats.markup import JOINER, mark_up, tags_for
 from wordclock.formats.style import SubtitleStyle
 from wordclock.transcript import Cue, Transcript
@@ -17,6 +19,7 @@ _TIME = r"(?:\d+:)?\d+:\d+(?:[.,]\d+)?"
 _TIMING = re.compile(rf"^[ \t]*({_TIME})[ \t]*-->[ \t]*({_TIME})(?!\S)(.*)$", re.MULTILINE)
 _BROKEN_TIMING = re.compile(r"^[ \t]*\d+:\d+[:.,]\d\S*[ \t]*[-–—]+[ \t]*>.*", re.MULTILINE)
 _WORD_TIME = re.compile(rf"<{_TIME}>")
+_VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s(.*)>")
 _TAGS = {"srt": re.compile(r"(</?[a-zA-Z][^<>\n]*>|\{\\[^{}\n]*\})"), "vtt": re.compile(r"(</?[a-zA-Z][^<>\n]*>)")}
 _NEXT_CUE = {  # What stands between a cue's text and the next cue's times: a counter, an identifier or other blocks.
     "srt": re.compile(r"\n[ \t\ufeff]*\d+\n\Z|\n\n.+\n\Z|\n\n\d+\n+\Z"),
@@ -24,23 +27,72 @@ _NEXT_CUE = {  # What stands between a cue's text and the next cue's times: a co
 }
 
 
+@dataclass(frozen=True, slots=True)
+class _Block:
+    """A cue as it is written. `since` is when its words came on screen, which is earlier if they are highlighted."""
+
+    start: float
+    end: float
+    since: float
+    text: str
+    preamble: str
+    settings: str
+
+    def spell(self, format: str) -> str:
+        timing = f"{_clock(self.start, format)} --> {_clock(self.end, format)} {self.settings}".rstrip()
+        return f"{self.preamble}{timing}\n{self.text}\n\n"
+
+
 def to_srt(transcript: Transcript, style: SubtitleStyle) -> str:
-    return "".join(f"{number}\n{block}" for number, block in enumerate(_blocks(transcript, style, "srt"), 1))
+    """Players differ over cues that overlap, so what is on screen together becomes one cue."""
+    blocks = (block for caption in captions(transcript, style) for block in _blocks(caption, "srt", style))
+    return "".join(f"{number}\n{block.spell('srt')}" for number, block in enumerate(_stacked(blocks), 1))
 
 
 def to_vtt(transcript: Transcript, style: SubtitleStyle) -> str:
-    return "WEBVTT\n\n" + "".join(_blocks(transcript, style, "vtt"))
+    blocks = (block for caption in captions(transcript, style) for block in _blocks(caption, "vtt", style))
+    return "WEBVTT\n\n" + "".join(block.spell("vtt") for block in sorted(blocks, key=lambda block: block.start))
 
 
-def _blocks(transcript: Transcript, style: SubtitleStyle, format: str) -> Iterator[str]:
-    for caption in captions(transcript, style):
-        cue, text = caption.segment.cue, caption.text
-        tags = tags_for(cue, format)
-        preamble, settings = (cue.preamble, cue.settings) if cue and cue.format == format else ("", "")
-        for shown, underlined in highlights(caption) if style.highlight_words else [(caption, range(0))]:
-            timing = f"{_clock(shown.start, format)} --> {_clock(shown.end, format)} {settings}".rstrip()
-            yield f"{preamble}{timing}\n{mark_up(text, format, tags, underlined)}\n\n"
-            preamble = ""
+def _blocks(caption: Caption, format: str, style: SubtitleStyle) -> Iterator[_Block]:
+    """The caption once, or with highlighting once for each word and pause. Word times take highlighting's place."""
+    cue, text = caption.segment.cue, caption.text
+    preamble, settings = (cue.preamble, cue.settings) if cue and cue.format == format else ("", "")
+    tags = tags_for(cue, format)
+    opening = mark_up(caption.label, format, ()) if format == "srt" else _voice_tag(caption)
+    word_times = style.word_times and format == "vtt"
+    if word_times:
+        inside = ((word, place) for word, place in caption.heard_words() if caption.start < word.start < caption.end)
+        tags += [(place.start, f"<{_clock(word.start, format)}>") for word, place in inside]
+    for shown, underlined in highlights(caption) if style.highlight_words and not word_times else [(caption, range(0))]:
+        marked = opening + mark_up(text, format, tags, underlined)
+        yield _Block(shown.start, shown.end, caption.start, marked, preamble, settings)
+        preamble = ""
+
+
+def _voice_tag(caption: Caption) -> str:
+    """Nothing, if there is no name to give or the cue has its own tag."""
+    cue = caption.segment.cue
+    return f"<v {mark_up(caption.name, 'vtt', ())}>" if caption.name and not (cue and voice_of(cue)) else ""
+
+
+def voice_of(cue: Cue) -> str | None:
+    """The speaker that a cue's `<v Name>` tags name, unless they name several."""
+    names = {html.unescape(match[1]).strip() for _, tag in cue.tags if (match := _VOICE.fullmatch(tag))}
+    return (names.pop() or None) if len(names) == 1 and cue.format == "vtt" else None
+
+
+def _stacked(blocks: Iterable[_Block]) -> Iterator[_Block]:
+    """A block for each stretch in which the screen does not change, with the older text above the newer."""
+    waiting = sorted(blocks, key=lambda block: block.start)[::-1]
+    edges = sorted({edge for block in waiting for edge in (block.start, block.end)})
+    shown: list[_Block] = []
+    for start, end in pairwise(edges):
+        while waiting and waiting[-1].start <= start:
+            shown.append(waiting.pop())
+        if shown := [block for block in shown if block.end > start]:
+            text = "\n".join(block.text for block in sorted(shown, key=lambda block: block.since))
+            yield replace(shown[0], start=start, end=end, text=text)
 
 
 def _clock(seconds: float, format: str) -> str:

@@ -1,10 +1,12 @@
 """Praat TextGrids."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
 from wordclock.formats.spacing import one_line, spaced
+from wordclock.formats.voices import shown_names, speech_of
 from wordclock.text.words import split_words
 from wordclock.transcript import Transcript, Word
 
@@ -16,13 +18,19 @@ _INTERVAL_COUNT = re.compile(r'"IntervalTier".*\n.*\n.*\n.*\n\D*(\d+)')
 
 
 def to_textgrid(transcript: Transcript) -> str:
-    """The long form, with a `words` tier, and a `phones` tier when there are phones."""
+    """The long form, with a `words` tier, and a `phones` tier when there are phones; or such tiers for each speaker."""
     from praatio.utilities.textgrid_io import getTextgridAsStr
 
-    heard = [word for word in transcript.words if word.heard]
-    entries = {"words": [(word.start, word.end, one_line(word.text).strip()) for word in heard]}
-    if phones := [(p.start, p.end, p.phone) for word in heard for p in word.phones if p.end > p.start]:
-        entries["phones"] = phones
+    names = shown_names(transcript)
+    heard: defaultdict[str, list[Word]] = defaultdict(list)
+    for segment in filter(speech_of, transcript.segments):
+        heard[names[segment.speaker]] += (word for word in segment.words if word.heard)
+    entries = {}
+    for name, words in (heard or {"": []}).items():
+        prefix = name and f"{name} - "
+        entries[f"{prefix}words"] = [(word.start, word.end, one_line(word.text).strip()) for word in words]
+        if phones := [(p.start, p.end, p.phone) for word in words for p in word.phones if p.end > p.start]:
+            entries[f"{prefix}phones"] = phones
     extent = {"xmin": 0, "xmax": max(transcript.duration, SHORTEST_GRID)}
     tiers = [{"class": "IntervalTier", "name": name, "entries": rows, **extent} for name, rows in entries.items()]
     return str(getTextgridAsStr({"tiers": tiers, **extent}, "long_textgrid", includeBlankSpaces=True))
