@@ -9,7 +9,7 @@ from wordclock import Engine, InputError, ModelError, OptionError, Word
 from wordclock.evaluate.metrics import Clip, score
 from wordclock.pipeline import language
 from wordclock.pipeline.models import Models
-from wordclock.pipeline.retiming import locate
+from wordclock.pipeline.locating import locate
 from wordclock.text.words import split_words
 
 GERMAN = ("Der kleine Hund spielt heute im Garten.", "Meine Schwester kauft frisches Brot und kocht eine warme Suppe.")

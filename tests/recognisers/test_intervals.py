@@ -7,11 +7,13 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 from checks import assert_near
 from speech import STORY, foreign, read, silence
-from wordclock.pipeline.options import INTERVALS
+from wordclock.pipeline.catalogue import INTERVALS
 from wordclock.progress import Progress
 from wordclock.recognisers.catalogue import whisper_under
-from wordclock.recognisers.intervals.inputs import lay_out
-from wordclock.recognisers.intervals.model import IntervalModel, looping
+from wordclock.recognisers.decoding import Decoding
+from wordclock.recognisers.whisper.inputs import lay_out
+from wordclock.recognisers.whisper.intervals import IntervalModel
+from wordclock.recognisers.whisper.model import looping
 from wordclock.text.words import split_words
 
 NAME = "openai/whisper-base"
@@ -25,7 +27,7 @@ def processor():
 
 @pytest.fixture(scope="module")
 def fast():
-    return IntervalModel(INTERVALS.folder, whisper_under(INTERVALS.folder).obtain(Progress(quiet=True)), threads=1)
+    return IntervalModel(INTERVALS.folder, whisper_under(INTERVALS.folder).obtain(Progress(quiet=True)), 1, Decoding())
 
 
 def test_each_han_character_gets_a_time(fast):

@@ -6,7 +6,7 @@ from typer import Argument
 
 from wordclock.cli.timing import Quiet
 from wordclock.errors import OptionError
-from wordclock.pipeline.options import CATALOGUE, Entry
+from wordclock.pipeline.catalogue import CATALOGUE, Entry
 from wordclock.progress import Progress
 from wordclock.runtime.store import cache_folder
 

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -17,11 +17,15 @@ from wordclock.errors import InputError, OptionError, OutputError
 from wordclock.formats.scripts import Script
 from wordclock.formats.segments import group_words
 from wordclock.pipeline import retiming
+from wordclock.pipeline.catalogue import HMM, INTERVALS, Choice
+from wordclock.pipeline.channels import align_channels, transcribe_channels
 from wordclock.pipeline.language import second_opinion, seems_english
+from wordclock.pipeline.locating import locate
 from wordclock.pipeline.models import Models
-from wordclock.pipeline.options import HMM, INTERVALS, Choice, Options
+from wordclock.pipeline.options import Options
 from wordclock.pipeline.recognition import Hearing, Seams, hear
 from wordclock.pipeline.reel import Reel, open_reel
+from wordclock.pipeline.rehearing import reheard
 from wordclock.pipeline.speech import Cut, untranscribed, windows
 from wordclock.progress import Progress
 from wordclock.runtime.threads import available_cores, map_ahead
@@ -32,6 +36,7 @@ _MOST_WINDOWS = 4  # In a large model at once. Each takes memory, so further cor
 _LANGUAGE_SAMPLE = 2000  # Words.
 
 Chunks = Iterator[tuple[Floats, Floats]]  # Samples, each with their scores.
+Chooser = Callable[[str | None], tuple[Choice, Choice]]  # The model and timer for a language.
 
 
 @dataclass
@@ -45,8 +50,8 @@ class _Findings:
 class Engine:
     """Holds the models between calls. Any number of threads may share one. The keywords are the fields of `Options`.
 
-    Audio is a path, a binary file object, or a pair of samples and their rate. A `language` that is given to a method
-    holds for that call alone.
+    Audio is a path, a binary file object, or a pair of samples and their rate. A `language` or `channels` that is
+    given to a method holds for that call alone.
     """
 
     def __init__(self, **options: Any) -> None:
@@ -57,17 +62,27 @@ class Engine:
         self._slots = threading.Semaphore(self._workers)
         self._models = Models(self.options, self.threads - self._workers + 1, self.progress)
 
-    def transcribe(self, audio: Source, language: str | None = None) -> Transcript:
+    def transcribe(self, audio: Source, language: str | None = None, channels: bool | None = None) -> Transcript:
         """The words of a recording, with their times."""
+        if self.options.channels if channels is None else channels:
+            return transcribe_channels(audio, lambda one: self.transcribe(one, language, False), self.options.speakers)
         recording, findings = Recording(audio), _Findings(self.options.spoken(language))
         return _transcript(recording, group_words(self._words(recording, findings)), findings)
 
     def segments(self, audio: Source, language: str | None = None) -> Iterator[Segment]:
-        """The segments of `transcribe`, each as soon as it is ready."""
+        """The segments of `transcribe`, each as soon as it is ready. With `channels`, none is before the end."""
+        if self.options.channels:
+            return iter(self.transcribe(audio, language).segments)
         return group_words(self._words(Recording(audio), _Findings(self.options.spoken(language))))
 
-    def align(self, audio: Source, text: str | Script, language: str | None = None) -> Transcript:
+    def align(
+        self, audio: Source, text: str | Script, language: str | None = None, channels: bool | None = None
+    ) -> Transcript:
         """Times for the words of a text that you already have."""
+        if self.options.translating:
+            raise OptionError("the task 'translate' is for transcribe; align takes the words that are spoken")
+        if self.options.channels if channels is None else channels:
+            return align_channels(audio, lambda mix: self.align(mix, text, language, False), self.options.speakers)
         recording, findings = Recording(audio), _Findings(self.options.spoken(language))
         script = Script(text.strip()) if isinstance(text, str) else text
         texts = split_words(script.text)
@@ -75,7 +90,8 @@ class Engine:
             raise InputError(f"{recording.name}: its text has no words")
         with _about(recording):
             timer = self._timer_for_text(texts, findings)
-            with open_reel(self._models.listener(timer).inventory.classes, timer.kind != HMM.kind) as reel:
+            with_sound = timer.kind != HMM.kind or bool(self.options.named_model)
+            with open_reel(self._models.listener(timer).inventory.classes, with_sound) as reel:
                 words = self._place(recording, reel, texts, timer, findings)
                 if timer.kind != HMM.kind:
                     words = self._retime(recording, reel, words, timer, findings.language or "en")
@@ -87,8 +103,10 @@ class Engine:
             findings.language = "en"
         if findings.language:
             return self.options.timer_for(findings.language)
-        if (timer := self.options.timer_for(None, INTERVALS)) is HMM:
-            raise OptionError("its text does not seem to be English; if it is, name the language")
+        if not self.options.named_timer:
+            return self.options.timer_for(None, INTERVALS)
+        if (timer := self.options.timer_for(None)).languages == {"en"}:
+            raise OptionError(f"{timer.name} only knows English, which its text does not seem to be; name the language")
         return timer
 
     def _place(
@@ -97,10 +115,24 @@ class Engine:
         """Find the words with an `hmm` model if there is one for the language, and else among recognised words."""
         listener, chunks = self._models.listener(timer), map(reel.append, self._score(recording, timer, "Listening to"))
         if findings.language != listener.language:
-            recognised = list(self._recognise(chunks, lambda language: (timer.require(language), timer), findings))
-            return retiming.locate(texts, recognised, findings.language or "en")
+            finder = self.options.finder_for(findings.language)
+            found = list(self._recognise(chunks, lambda language: self._own_times(finder, timer, language), findings))
+            return locate(texts, found, findings.language or "en", reel.tape, listener)
         deque(chunks, maxlen=0)
-        return list(self.progress.track(f"Aligning {recording.name}", listener.align(reel.tape, texts), len(texts)))
+        words = list(self.progress.track(f"Aligning {recording.name}", listener.align(reel.tape, texts), len(texts)))
+        if not self.options.named_model:
+            return words
+        models = self.options.model_for(listener.language), timer if timer.kind == HMM.kind else HMM
+
+        def recognise(start: int, end: int) -> Iterator[Word]:
+            return self._recognise(reel.replay(start, end), lambda _: models, _Findings(listener.language), start)
+
+        return reheard(words, reel.tape.frames, listener.language, recognise)
+
+    @staticmethod
+    def _own_times(finder: Choice, timer: Choice, language: str | None) -> tuple[Choice, Choice]:
+        timer.require(language)
+        return finder.require(language), finder
 
     def _words(self, recording: Recording, findings: _Findings) -> Iterator[Word]:
         def choose(language: str | None) -> tuple[Choice, Choice]:
@@ -119,13 +151,8 @@ class Engine:
                 yield chunk
                 report(recording.seconds, recording.expected_seconds)
 
-    def _recognise(
-        self, chunks: Chunks, choose: Callable[[str | None], tuple[Choice, Choice]], findings: _Findings
-    ) -> Iterator[Word]:
-        """`choose` gives the model and timer for a language.
-
-        The first window with speech settles the language. One that was begun in another is done again.
-        """
+    def _recognise(self, chunks: Chunks, choose: Chooser, findings: _Findings, first_frame: int = 0) -> Iterator[Word]:
+        """The first window with speech settles the language. One that was begun in another is done again."""
 
         def work(cut: Cut) -> tuple[Cut, Hearing]:
             language = findings.language
@@ -134,11 +161,11 @@ class Engine:
             with self._slots:
                 return cut, hear(cut.window, recogniser, refiner, language)
 
-        chunks = chain([next(chunks)], chunks)  # So that a file which cannot be read does not wait for a download.
+        chunks = chain(list(islice(chunks, 1)), chunks)  # So that a bad file does not wait for a download.
         first, seams = choose(findings.language), Seams()
         longest = min(self._models.recogniser(one).window_seconds for one in first if one.kind != HMM.kind)
-        for cut, hearing in map_ahead(work, windows(chunks, longest), self._workers):
-            if not findings.language and first[0].kind == "parakeet":
+        for cut, hearing in map_ahead(work, windows(chunks, longest, first_frame), self._workers):
+            if not findings.language and first[0].kind in ("parakeet", "ctc"):
                 findings.language = second_opinion(cut.window, hearing, self._models)
             elif not findings.language and hearing.words:
                 findings.language = hearing.language
@@ -151,7 +178,7 @@ class Engine:
     def _retime(
         self, recording: Recording, reel: Reel, words: Sequence[Word], choice: Choice, language: str
     ) -> list[Word]:
-        timer = self._models.interval_timer(choice)
+        timer = self._models.window_timer(choice)
 
         def work(stretch: tuple[Window, list[Word]]) -> list[Word]:
             with self._slots:

@@ -1,20 +1,26 @@
 """Loading each chosen model once, when it is first needed."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wordclock.errors import ModelError
-from wordclock.pipeline.options import HMM, INTERVALS, Choice, Options
+from wordclock.pipeline.catalogue import HMM, HUB_PREFIX, INTERVALS, PARAKEET_CHOICE, Choice
+from wordclock.pipeline.options import Options
 from wordclock.progress import Progress
 from wordclock.recognisers import Recogniser
-from wordclock.recognisers.catalogue import PARAKEET, whisper_under
+from wordclock.recognisers.catalogue import PARAKEET, WHISPERS, whisper_under
 from wordclock.timers import Timer
+from wordclock.timers.ctc.catalogue import WAV2VEC2, fetch, is_wav2vec2
 from wordclock.timers.hmm.timer import HmmTimer
-from wordclock.timers.intervals import IntervalTimer, OwnTimes
+from wordclock.timers.windowed import OwnTimes, WindowTimer
 
 if TYPE_CHECKING:
-    from wordclock.recognisers.intervals.model import IntervalModel
+    from wordclock.recognisers.whisper.model import Whisper
+    from wordclock.timers.ctc.model import CtcNetwork
 
 
 class Models:
@@ -23,7 +29,7 @@ class Models:
     def __init__(self, options: Options, threads: int, progress: Progress) -> None:
         self._options, self._threads, self._progress = options, threads, progress
         self._loaded: dict[Choice, Any] = {}
-        self._loading = threading.Lock()
+        self._loading = threading.RLock()
 
     def listener(self, timer: Choice) -> HmmTimer:
         """The model whose scores tell speech from pauses: the timer itself, if it has such scores."""
@@ -38,13 +44,13 @@ class Models:
         """The timer for words that `after` wrote."""
         if choice.kind == HMM.kind:
             return self.listener(choice)
-        return OwnTimes() if choice == after else self.interval_timer(choice)
+        return OwnTimes() if choice == after else self.window_timer(choice)
 
-    def interval_timer(self, choice: Choice) -> IntervalTimer:
-        return IntervalTimer(self._get(choice))
+    def window_timer(self, choice: Choice) -> WindowTimer:
+        return WindowTimer(self._get(choice))
 
-    def detector(self) -> "IntervalModel":
-        model: IntervalModel = self._get(INTERVALS)
+    def detector(self) -> "Whisper":
+        model: Whisper = self._get(INTERVALS)
         return model
 
     def _get(self, choice: Choice) -> Any:
@@ -55,21 +61,59 @@ class Models:
         return self._loaded[choice]
 
     def _load(self, choice: Choice) -> object:
-        if choice.kind == "parakeet":
-            from wordclock.recognisers.parakeet import Parakeet
+        decoding, folder = self._options.decoding, choice.folder
+        match choice.kind, folder:
+            case "parakeet", _:
+                from wordclock.recognisers.parakeet import Parakeet
 
-            return Parakeet(PARAKEET.obtain(self._progress, choice.folder), self._threads)
-        assert choice.folder
-        if choice.kind == HMM.kind:
-            return HmmTimer(choice.folder, self._options.phones)
-        if choice.kind == "intervals-parallel":
-            from wordclock.recognisers.intervals.model import IntervalModel
+                prepared = PARAKEET.obtain(self._progress, folder)
+                return Parakeet(prepared, self._threads, decoding.beam_size, decoding.hotwords)
+            case "transducer", _:
+                from wordclock.timers.transducer import TransducerTimer
 
-            whisper = whisper_under(choice.folder)
-            source = Path(whisper.repository) if Path(whisper.repository).is_absolute() else None
-            return IntervalModel(choice.folder, whisper.obtain(self._progress, source), self._threads)
-        try:
+                named = replace(PARAKEET_CHOICE, name=str(folder), folder=folder)
+                return TransducerTimer(self._get(named if folder else PARAKEET_CHOICE))
+            case "whisper", _:
+                from wordclock.recognisers.whisper.model import Whisper
+
+                published = replace(WHISPERS["whisper-tiny"], name="whisper") if folder else WHISPERS[choice.name]
+                return Whisper(published.obtain(self._progress, folder), self._threads, decoding)
+            case "ctc", _:
+                from wordclock.timers.ctc.model import CtcModel
+
+                return CtcModel(self._ctc_network(choice), decoding.beam_size, decoding.hotwords)
+            case "hmm", Path():
+                return HmmTimer(folder, self._options.phones)
+            case "cif", Path():
+                from wordclock.timers.cif import CifTimer
+
+                assert HMM.folder
+                return CifTimer(folder, HMM.folder)
+            case "intervals-parallel", Path():
+                from wordclock.recognisers.whisper.intervals import IntervalModel
+
+                whisper = whisper_under(folder)
+                source = Path(whisper.repository) if Path(whisper.repository).is_absolute() else None
+                return IntervalModel(folder, whisper.obtain(self._progress, source), self._threads, decoding)
+        assert folder
+        with _needing_pytorch(choice):
             from wordclock.train.intervals.folder import SequentialRecogniser
-        except ModuleNotFoundError as error:
-            raise ModelError(f"{choice.name}: a sequential model needs wordclock's `train` extra") from error
-        return SequentialRecogniser(choice.folder)
+        return SequentialRecogniser(folder)
+
+    def _ctc_network(self, choice: Choice) -> "CtcNetwork":
+        from wordclock.timers.ctc.wav2vec2 import Wav2Vec2
+
+        source = fetch(choice.name.removeprefix(HUB_PREFIX)) if choice.name.startswith(HUB_PREFIX) else choice.folder
+        if source is None or is_wav2vec2(source):
+            return Wav2Vec2(WAV2VEC2.obtain(self._progress, source), self._threads)
+        with _needing_pytorch(choice):
+            from wordclock.train.ctc import TransformersNetwork
+        return TransformersNetwork(source)
+
+
+@contextmanager
+def _needing_pytorch(choice: Choice) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ModelError(f"{choice.name}: this kind of model needs wordclock's `train` extra") from error

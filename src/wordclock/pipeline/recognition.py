@@ -1,5 +1,6 @@
 """Getting the timed words of one window."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -60,7 +61,7 @@ class Seams:
     def take(self, cut: Cut, hearing: Hearing) -> list[Word]:
         """The words that have their middles after all that was taken before, and before the cut."""
         floor, until = self._covered, to_seconds(cut.until)
-        words = [_from(word, floor) for word in hearing.words if floor < (word.start + word.end) / 2 < until]
+        words = [clipped(word, floor) for word in hearing.words if floor < (word.start + word.end) / 2 < until]
         spans = [Span(max(span.start, floor), min(span.end, until)) for span in hearing.untranscribed]
         spans = [span for span in spans if span.end - span.start >= _LEAST_SPAN]
         self.untranscribed += spans
@@ -68,8 +69,10 @@ class Seams:
         return words
 
 
-def _from(word: Word, start: float) -> Word:
-    if word.start >= start:
+def clipped(word: Word, start: float, end: float = math.inf) -> Word:
+    """The part of a word from `start` to `end`."""
+    if start <= word.start and word.end <= end:
         return word
-    phones = tuple(Phone(phone.phone, max(phone.start, start), phone.end) for phone in word.phones if phone.end > start)
-    return replace(word, start=start, phones=phones)
+    inside = (phone for phone in word.phones if phone.end > start and phone.start < end)
+    phones = tuple(Phone(phone.phone, max(phone.start, start), min(phone.end, end)) for phone in inside)
+    return replace(word, start=max(word.start, start), end=min(word.end, end), phones=phones)

@@ -14,6 +14,7 @@ from wordclock.pipeline.speech import is_speech
 from wordclock.timers.hmm.tape import Tape
 
 _IN_MEMORY = 2**23  # Bytes.
+_CHUNK = 3000  # Frames.
 
 
 class Reel:
@@ -39,6 +40,12 @@ class Reel:
         return Window(
             start, np.frombuffer(self._sound.read((end - start) * size), np.float32), self.tape.read(start, end)
         )
+
+    def replay(self, start: int, end: int) -> Iterator[tuple[Floats, Floats]]:
+        """The samples and scores from one frame to another, a chunk at a time."""
+        for first in range(start, end, _CHUNK):
+            window = self.window(first, min(first + _CHUNK, end))
+            yield window.samples, window.scores
 
 
 @contextmanager

@@ -34,7 +34,7 @@ def is_speech(scores: Floats) -> NDArray[np.bool_]:
     return np.asarray(scores[:, PAUSE] < np.log(0.5))
 
 
-def windows(chunks: Iterable[tuple[Floats, Floats]], longest_seconds: float) -> Iterator[Cut]:
+def windows(chunks: Iterable[tuple[Floats, Floats]], longest_seconds: float, first_frame: int = 0) -> Iterator[Cut]:
     """Cut scored audio in its pauses, leaving out long stretches that are surely not speech."""
     longest = to_frames(longest_seconds)
     held: Window | None = None
@@ -44,7 +44,7 @@ def windows(chunks: Iterable[tuple[Floats, Floats]], longest_seconds: float) -> 
                 held.first_frame, np.concatenate([held.samples, samples]), np.concatenate([held.scores, scores])
             )
         else:
-            held = Window(0, samples, scores)
+            held = Window(first_frame, samples, scores)
         while len(held.scores) > longest + 2 * _LONG_SILENCE:
             cuts, held = _take(held, longest)
             yield from cuts

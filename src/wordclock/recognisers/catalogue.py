@@ -12,6 +12,7 @@ from wordclock.runtime.store import PublishedModel
 ADAPTER = "adapter.safetensors"
 HEADS = "heads.onnx"
 WHISPER_SETTINGS = ("config.json", "generation_config.json", "tokenizer.json")
+_WHISPER_FILES = (*WHISPER_SETTINGS, "model.safetensors")
 _WHISPER_LAYOUT = 1
 
 _PARAKEET_LANGUAGES = "bg cs da de el en es et fi fr hr hu it lt lv mt nl pl pt ro ru sk sl sv uk"
@@ -29,8 +30,8 @@ def _prepare_parakeet(source: Path, target: Path, report: Callable[[float], None
     prepare(source, target, report)
 
 
-def _prepare_whisper(trained: Path, source: Path, target: Path, report: Callable[[float], None]) -> None:
-    from wordclock.recognisers.intervals.prepare import prepare
+def _prepare_whisper(trained: Path | None, source: Path, target: Path, report: Callable[[float], None]) -> None:
+    from wordclock.recognisers.whisper.prepare import prepare
 
     prepare(trained, source, target, report)
 
@@ -43,6 +44,15 @@ PARAKEET = PublishedModel(
     layout=1,
     prepare=_prepare_parakeet,
 )
+WHISPERS = {
+    name: PublishedModel(name, repository, revision, _WHISPER_FILES, _WHISPER_LAYOUT, partial(_prepare_whisper, None))
+    for name, repository, revision in (
+        ("whisper-tiny", "openai/whisper-tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"),
+        ("whisper-base", "openai/whisper-base", "e37978b90ca9030d5170a5c07aadb050351a65bb"),
+        ("whisper-small", "openai/whisper-small", "973afd24965f72e36ca33b3055d56a652f456b4d"),
+        ("whisper-turbo", "openai/whisper-large-v3-turbo", "41f01f3fe87f28c78e2fbf8b568835947dd65ed9"),
+    )
+}
 
 
 def whisper_under(trained: Path) -> PublishedModel:
@@ -56,7 +66,7 @@ def whisper_under(trained: Path) -> PublishedModel:
         name="intervals",
         repository=description["recipe"]["whisper"],
         revision=description["revision"],
-        files=(*WHISPER_SETTINGS, "model.safetensors"),
+        files=_WHISPER_FILES,
         layout=layout,
         prepare=partial(_prepare_whisper, trained),
     )

@@ -95,3 +95,15 @@ def channel(rng: Generator, bins: int) -> Floats:
 def unit(samples: NDArray[Any]) -> Floats:
     """Scaled to a mean power of one."""
     return np.asarray(samples / (np.sqrt(np.mean(samples**2)) + 1e-12), np.float32)
+
+
+def disturbed(rng: Generator, track: Floats) -> Floats:
+    """Speech of unit power at some level, and at times in a room, through a line, or before a background."""
+    if rng.random() < 0.5:
+        size = 1 << len(track).bit_length()
+        spectrum = np.fft.rfft(track, size) * (np.fft.rfft(room(rng), size) if rng.random() < 0.3 else 1)
+        track = unit(np.fft.irfft(spectrum * channel(rng, len(spectrum)))[: len(track)])
+    if rng.random() < 0.6:
+        background = (hiss, hiss, music)[rng.integers(3)](rng, 2**17)
+        track = track + np.resize(background, len(track)) * np.float32(10 ** (-rng.uniform(10, 45) / 20))
+    return track * np.float32(10 ** (-rng.uniform(18, 45) / 20))

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordclock.audio.grid import Floats
+from wordclock.timers.hmm.graphs import FILLER
 from wordclock.timers.hmm.states import STATES_PER_PHONE
 
 Doubles = NDArray[np.float64]
@@ -19,16 +20,23 @@ FILLER_LEAD = -2.5  # Added for each side of a word that borders on speech witho
 _LEAST_LEAD = -1.8
 
 
-def evidence(posteriors: Floats, columns: NDArray[np.int32]) -> Floats:
-    """For each frame, its fit and its murk: the log-probability of the phone of `columns`, and the phones' entropy.
+def evidence(posteriors: Floats, columns: NDArray[np.int32], firsts: NDArray[np.intp]) -> Floats:
+    """A row for each unit (a phone, pause or filler) of a path that reads `columns`, given the units' first frames.
 
+    It begins with the unit's fit and its murk: the mean log-probability of its phone, and the phones' mean entropy.
     The right phone is expected to fit by minus the murk, so their sum, the lead, is near zero in any noise.
     """
     states = np.exp(posteriors)
     phones = np.column_stack([states[:, 0], sum(states[:, 1 + n :: STATES_PER_PHONE] for n in range(STATES_PER_PHONE))])
-    logs = np.log(phones.clip(_LEAST_LIKELY, 1))
+    logs, frames = np.log(phones.clip(_LEAST_LIKELY, 1)), np.arange(len(phones))
     chosen = (columns + STATES_PER_PHONE - 1) // STATES_PER_PHONE
-    return np.column_stack([logs[np.arange(len(logs)), chosen], -(phones * logs).sum(axis=1)])
+    fit, state_fit = logs[frames, chosen], posteriors[frames, columns].clip(np.log(_LEAST_LIKELY))
+    lengths = np.diff(firsts, append=len(phones))
+    sums = np.add.reduceat(np.column_stack([fit, -(phones * logs).sum(axis=1), state_fit, np.sqrt(phones)]), firsts)
+    extremes = np.maximum.reduceat(fit, firsts), np.minimum.reduceat(fit, firsts)
+    names = chosen[firsts, None] == np.arange(phones.shape[1])
+    parts = [sums / lengths[:, None], *extremes, np.log(lengths), columns[firsts] == FILLER, names]
+    return np.column_stack(parts).astype(np.float32)
 
 
 def probabilities(fits: Doubles) -> Doubles:

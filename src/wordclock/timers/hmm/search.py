@@ -26,12 +26,18 @@ class Settings:
 
 @dataclass(frozen=True, slots=True)
 class Placement:
-    """Where a word was heard. Phone `n`, given as its first state, runs from frame `edges[n]` to `edges[n + 1]`."""
+    """Where a word was heard. Phone `n`, given as its first state, runs from frame `edges[n]` to `edges[n + 1]`.
+
+    `evidence` has `gaps` rows for the pauses and fillers since the word before, and then a row for each phone. That of
+    the last word goes on to the end.
+    """
 
     phones: list[int]
     edges: list[float]
     probability: float
     lead: float
+    evidence: Floats
+    gaps: int
 
 
 def place(
@@ -61,18 +67,22 @@ def place(
         np.where(columns <= PAUSE, np.diff(columns, prepend=1) != 0, columns % STATES_PER_PHONE == 1)
     )
     lengths = np.diff(firsts[units], append=len(path))
-    by_unit = np.add.reduceat(evidence(posteriors, lattice.graph.columns[path]), firsts[units], dtype=np.float64)
-    totals = np.cumsum(np.vstack([[0, 0], by_unit / lengths[:, None]]), axis=0)
+    by_unit = evidence(posteriors, lattice.graph.columns[path], firsts[units].astype(np.intp))
+    totals = np.cumsum(np.vstack([[0, 0], by_unit[:, :2]]), axis=0)
     lows, highs = (np.searchsorted(path[firsts[units]], states) for states in (lattice.starts, lattice.ends))
     by_word = (totals[highs] - totals[lows]) / np.where(highs > lows, highs - lows, np.nan)[:, None]
     long_fillers = (columns[units] == FILLER) & (lengths >= _LONG_FILLER)
     breaks = np.pad(long_fillers[1:-1], (1, 2)).astype(int)  # Those at the ends do not break the text.
     leads = by_word.sum(axis=1).clip(UNHEARD_LEAD) + FILLER_LEAD * (breaks[lows - 1] + breaks[highs])
     phones, times = columns[units].tolist(), edges[np.append(units, -1)].tolist()
-    return [
-        Placement(phones[low:high], times[low : high + 1], round(probability, 3), lead) if high > low else None
-        for low, high, probability, lead in zip(lows, highs, probabilities(by_word[:, 0]).tolist(), leads, strict=True)
-    ]
+    found: list[Placement | None] = [None] * len(words)
+    placed, chances, since = np.flatnonzero(highs > lows), probabilities(by_word[:, 0]).round(3).tolist(), 0
+    for n in placed:
+        low, high = lows[n], highs[n]
+        rows = by_unit[since : high if n < placed[-1] else None]
+        found[n] = Placement(phones[low:high], times[low : high + 1], chances[n], leads[n], rows, low - since)
+        since = high
+    return found
 
 
 def _emissions(posteriors: Floats, log_priors: Floats, settings: Settings) -> Floats:

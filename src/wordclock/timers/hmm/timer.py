@@ -14,6 +14,7 @@ from wordclock.runtime.descriptions import read_description
 from wordclock.text.speakers import speaker_for
 from wordclock.text.words import ends_sentence
 from wordclock.timers.hmm.graphs import BREAK_FILLER, Costs, Spoken
+from wordclock.timers.hmm.judge import JUDGE, Judge
 from wordclock.timers.hmm.scorer import Scorer
 from wordclock.timers.hmm.search import Placement, Settings, place
 from wordclock.timers.hmm.states import Inventory
@@ -42,13 +43,14 @@ class HmmTimer:
         self._phones = phones
         self.inventory = Inventory(description["phones"])
         self.scorer = Scorer(folder / NETWORK)
+        self._judge = Judge(folder / JUDGE) if (folder / JUDGE).exists() else None
         self._speaker = speaker_for(self.language)
         self._log_priors = np.array(description["log_priors"], np.float32)
         self._settings = settings or Settings()
 
     def align(self, tape: Tape, texts: Sequence[str]) -> Iterator[Word]:
         """Time written words anywhere in a recording, marking those that are not in it."""
-        placed = place_all(tape, self._spoken(texts, _costs(texts)), self._search)
+        placed = place_all(tape, self.spoken(texts), lambda *stretch: self._weigh(self.search(*stretch)))
         return self._in_order(texts, placed, 0.0)
 
     def refine(self, window: Window, rough: Sequence[Word], language: str) -> list[Word]:
@@ -57,20 +59,19 @@ class HmmTimer:
         texts = [word.text for word in rough]
         limits = [(to_frames(word.start) - _LEEWAY, to_frames(word.end) + _LEEWAY) for word in rough]
         rising = np.maximum.accumulate(np.array(limits, np.intp).reshape(-1, 2))
-        spoken = [Spoken(states or _ANY_SOUND, costs) for states, costs in self._spoken(texts, repeat(_RECOGNISED))]
-        found = place(window.scores, self._log_priors, spoken, self._settings, rising)
+        spoken = [Spoken(states or _ANY_SOUND, costs) for states, costs in self.spoken(texts, repeat(_RECOGNISED))]
+        found = self._weigh(place(window.scores, self._log_priors, spoken, self._settings, rising))
         words = self._in_order(texts, ((first_frame, at) for at in found), to_seconds(first_frame))
         return [
             replace(word, probability=round(min(word.probability, guess.probability), 3))
             for word, guess in zip(words, rough, strict=True)
         ]
 
-    def _search(self, scores: Floats, words: Sequence[Spoken]) -> list[Placement | None]:
+    def search(self, scores: Floats, words: Sequence[Spoken]) -> list[Placement | None]:
         """Place the words. A few that are skipped among heard ones are then forced in, and stay if they fit.
 
         Where noise hides some speech, a search would rather skip clear words and move the hidden ones onto their sound.
         """
-
         found = place(scores, self._log_priors, words, self._settings)
         heard = [n for n, at in enumerate(found) if at]
 
@@ -88,8 +89,11 @@ class HmmTimer:
         fitting = [run for run in skipped if fmean(at.probability if (at := tried[n]) else 0 for n in run) >= _FITS]
         return tried if fitting == skipped else forcing(fitting)
 
-    def _spoken(self, texts: Sequence[str], costs: Iterable[Costs]) -> list[Spoken]:
-        return list(map(Spoken, map(self.inventory.encode, self._speaker.sounds(texts)), costs))
+    def spoken(self, texts: Sequence[str], costs: Iterable[Costs] | None = None) -> list[Spoken]:
+        return list(map(Spoken, map(self.inventory.encode, self._speaker.sounds(texts)), costs or _costs(texts)))
+
+    def _weigh(self, found: list[Placement | None]) -> list[Placement | None]:
+        return self._judge.weigh(found) if self._judge else found
 
     def _in_order(
         self, texts: Sequence[str], placed: Iterable[tuple[int, Placement | None]], position: float

@@ -8,7 +8,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from transformers import AutoModelForCausalLM, AutoTokenizer, WhisperForConditionalGeneration
 
-from wordclock.recognisers.intervals.inputs import prompt, special
+from wordclock.recognisers.whisper.inputs import prompt, special
 
 TIMED_PROMPT = "Speech to text with timestamp."
 PLAIN_PROMPT = "Speech to text."

@@ -17,10 +17,12 @@ from wordclock.errors import ModelError
 from wordclock.files import atomic
 from wordclock.recognisers import Recognised
 from wordclock.recognisers.catalogue import ADAPTER, HEADS
+from wordclock.recognisers.whisper.prepare import alignment_heads
 from wordclock.runtime.descriptions import read_description, write_description
 from wordclock.train.export import export_onnx
 from wordclock.train.intervals.decoders import LanguageModelDecoder, WhisperDecoder
 from wordclock.train.intervals.hearing import Ear
+from wordclock.train.intervals.hybrid import joint_search
 from wordclock.train.intervals.parallel import ParallelModel
 from wordclock.train.intervals.recipe import IntervalRecipe
 from wordclock.train.intervals.sequential import SequentialModel
@@ -45,13 +47,8 @@ def build(recipe: IntervalRecipe, dtype: torch.dtype = torch.float32) -> tuple[E
         raise ModelError(f"cannot load a model that the recipe names: {str(error).splitlines()[0]}") from error
     if recipe.decoding == "sequential":
         return ear, SequentialModel(decoder, ear.bands, ear.width, recipe)
-    config = whisper.config
-    later = [
-        [n, head]
-        for n in range(config.decoder_layers // 2, config.decoder_layers)
-        for head in range(config.decoder_attention_heads)
-    ]
-    return ear, ParallelModel(decoder, ear.bands, getattr(whisper.generation_config, "alignment_heads", None) or later)
+    heads = alignment_heads(whisper.config.to_dict(), whisper.generation_config.to_dict())
+    return ear, ParallelModel(decoder, ear.bands, heads)
 
 
 def save(model: Model, ear: Ear, recipe: IntervalRecipe, output: Path) -> None:
@@ -81,11 +78,14 @@ def save(model: Model, ear: Ear, recipe: IntervalRecipe, output: Path) -> None:
 
 
 class SequentialRecogniser:
-    """A sequential model as a recogniser and a timer. It runs on PyTorch."""
+    """A sequential model as a recogniser and a timer. It runs on PyTorch.
+
+    With `joint`, a model that has a CTC head writes with its help.
+    """
 
     retry_seconds = float("inf")
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, joint: bool = True) -> None:
         description = read_description(folder)
         self.languages: list[str] = description["languages"]
         recipe = IntervalRecipe.model_validate(description["recipe"])
@@ -94,10 +94,14 @@ class SequentialRecogniser:
         assert isinstance(model, SequentialModel)
         model.load_state_dict(load_file(folder / ADAPTER), strict=False)
         self._model = model.eval()
+        self._letters = model.letters if joint else None
 
     def recognise(self, samples: Floats, language: str | None) -> Recognised:
         language = language or self.languages[0]
-        return Recognised(Writer(self._model, self._ear(samples), language).words(), language)
+        writer = Writer(self._model, self._ear(samples), language)
+        if self._letters is None or writer.letter_scores is None:
+            return Recognised(writer.words(), language)
+        return Recognised(joint_search(writer, self._letters, writer.letter_scores.numpy()), language)
 
     def time(self, samples: Floats, texts: Sequence[str], language: str) -> list[Word]:
         return Writer(self._model, self._ear(samples), language).times(texts)

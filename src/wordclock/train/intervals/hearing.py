@@ -9,7 +9,7 @@ from torch.nn import functional
 from transformers import WhisperModel
 
 from wordclock.audio.grid import HOP, Floats
-from wordclock.recognisers.intervals.inputs import WINDOW_FRAMES, log_mel
+from wordclock.recognisers.whisper.inputs import WINDOW_FRAMES, log_mel
 
 _TAIL = 40  # Frames of silence after a window that is not filled out.
 

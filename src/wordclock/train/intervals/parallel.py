@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from wordclock.intervals import LONGEST_INTERVAL, TICKS_PER_SECOND
-from wordclock.recognisers.intervals.inputs import lay_out
+from wordclock.recognisers.whisper.inputs import lay_out
 from wordclock.train.intervals.decoders import WhisperDecoder
 from wordclock.train.intervals.hearing import Heard
 from wordclock.train.intervals.losses import Losses

@@ -26,6 +26,7 @@ class IntervalRecipe(BaseModel, extra="forbid", frozen=True):
     decoding: Literal["sequential", "parallel"] = "sequential"
     form: Form = "relative"
     pointer: bool = False
+    ctc_windows: int = Field(0, ge=0)  # Above 0, a CTC head learns from this many further windows at each step.
     lora_rank: PositiveInt = 32
     head: Literal["full", "timestamps"] = "timestamps"  # The rows of the output head that are trained.
 
@@ -45,6 +46,8 @@ class IntervalRecipe(BaseModel, extra="forbid", frozen=True):
     def _check(self) -> Self:
         if self.decoding == "parallel" and (self.language_model or self.form != "relative" or not self.pointer):
             raise ValueError("parallel decoding needs Whisper's own decoder, the relative form and the pointer")
+        if self.decoding == "parallel" and self.ctc_windows:
+            raise ValueError("a CTC head needs sequential decoding")
         if self.pointer and self.form == "absolute":
             raise ValueError("the pointer needs a relative form")
         return self

@@ -11,6 +11,7 @@ from wordclock import intervals
 from wordclock.intervals import LONGEST_INTERVAL
 from wordclock.train.intervals.decoders import Decoder
 from wordclock.train.intervals.hearing import Heard
+from wordclock.train.intervals.letters import Letters
 from wordclock.train.intervals.losses import Losses
 from wordclock.train.intervals.pointer import KEY_WIDTH, Keys, smoothed_loss
 from wordclock.train.intervals.recipe import IntervalRecipe
@@ -45,6 +46,14 @@ class SequentialModel(nn.Module):
         if self.pointer:
             self.keys, self.query = Keys(bands, encoder_width, blocks=1), nn.Linear(width, KEY_WIDTH)
             self.glimpse = nn.Linear(len(_GLIMPSE) * encoder_width, width)
+        self.letters = Letters(encoder_width, decoder.tokenizer) if recipe.ctc_windows else None
+
+    def listen(self, heard: Heard) -> tuple[Tensor | None, Heard]:
+        """The CTC head's scores, if there is one, and what the decoder hears."""
+        if self.letters is None:
+            return None, heard
+        scores, states = self.letters(heard.states)
+        return scores, heard._replace(states=states)
 
     def embed_times(self, heard: Heard, tokens: Tensor, cursors: Tensor) -> Tensor:
         """The inputs for timestamp tokens, which have moved the cursor to `cursors`."""
@@ -73,7 +82,12 @@ class SequentialModel(nn.Module):
     def tokens_of(self, word: str) -> list[int]:
         return list(self.decoder.tokenizer.encode(word, add_special_tokens=False).ids)
 
+    def spelling_loss(self, heard: Heard, words: Sequence[Word]) -> Tensor:
+        assert self.letters
+        return self.letters.loss(heard.states, (self.tokens_of(word.text) for word in words))
+
     def forward(self, heard: Heard, words: Sequence[Word], language: str, masking: float, timed: bool) -> Losses:
+        _, heard = self.listen(heard)
         items = intervals.encode(words, self.form) if timed else [word.text for word in words]
         opening = self.decoder.opening(heard.states, language, timed)
         pieces = [

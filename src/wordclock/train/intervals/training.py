@@ -15,6 +15,7 @@ from wordclock.train.intervals.folder import Model, build, save
 from wordclock.train.intervals.hearing import Ear, Heard
 from wordclock.train.intervals.losses import joint_loss
 from wordclock.train.intervals.recipe import IntervalRecipe
+from wordclock.train.intervals.sequential import SequentialModel
 from wordclock.train.intervals.windows import Window, make_windows
 from wordclock.train.loop import Plan, fit, has_bf16, processes
 
@@ -27,7 +28,7 @@ class _Objective(nn.Module):
         self.ear, self.model = ear, model
         self._windows, self._recipe, self._cache = windows, recipe, cache
 
-    def forward(self, numbers: Tensor, epoch: Tensor) -> Tensor:
+    def forward(self, numbers: Tensor, epoch: Tensor, further: Tensor) -> Tensor:
         """As in the paper, the timestamps' weight rises by one each epoch, and masking starts with the second."""
         recipe = self._recipe
         masking = recipe.masking if epoch else 0.0
@@ -36,7 +37,11 @@ class _Objective(nn.Module):
             timed = not self.training or bool(torch.rand(()) >= recipe.plain_share)
             losses.append(self.model(self._hear(window), window.words, window.language, masking, timed))
         weighted = recipe.weigh_timestamps and recipe.decoding == "sequential"
-        return joint_loss(losses, 1 + int(epoch) if weighted else None)
+        loss = joint_loss(losses, 1 + int(epoch) if weighted else None)
+        if isinstance(self.model, SequentialModel) and self.model.letters:
+            windows = [self._windows[number] for number in [*numbers.tolist(), *further.tolist()]]
+            loss = loss + sum(self.model.spelling_loss(self._hear(one), one.words) for one in windows) / len(windows)
+        return loss
 
     def _hear(self, window: Window) -> Heard:
         recipe = self._recipe
@@ -78,17 +83,18 @@ def train(recipe: IntervalRecipe, data: Path, output: Path, progress: Progress) 
     ear, model = build(recipe, torch.bfloat16 if bf16 else torch.float32)
     objective = _Objective(ear, model, windows, recipe, work / "encoded")
     kept = len(windows) - min(_HELD_OUT, len(windows) // 10)
+    held_out = torch.arange(kept, len(windows))
     seconds = [window.seconds for window in windows[:kept]]
     schedule = batches(seconds, recipe.batch_seconds, recipe.steps * team.num_processes, recipe.seed)
     trained = [weight for weight in model.parameters() if weight.requires_grad]
     fit(
         objective,
         [torch.optim.AdamW(trained, recipe.learning_rate, betas=(0.9, 0.98), fused=True)],
-        lambda _, turn: list(map(torch.tensor, schedule[turn])),
+        lambda rng, turn: list(map(torch.tensor, [*schedule[turn], rng.integers(kept, size=recipe.ctc_windows)])),
         Plan(recipe.steps, recipe.seed, recipe.model_dump_json(), bf16=bf16),
         work,
         progress,
-        held_out=[torch.arange(kept, len(windows)), torch.tensor(0)] if kept < len(windows) else None,
+        held_out=[held_out, torch.tensor(0), held_out[:0]] if len(held_out) else None,
     )
     if team.is_main_process:
         save(model, ear, recipe, output)

@@ -1,4 +1,4 @@
-"""An interval model as a timer."""
+"""Timers made of a model that hears one window at a time."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,7 +24,7 @@ class OwnTimes:
         return [replace(word, start=round(origin + word.start, 3), end=round(origin + word.end, 3)) for word in rough]
 
 
-class IntervalTimer(OwnTimes):
+class WindowTimer(OwnTimes):
     def __init__(self, model: TimingModel) -> None:
         self._model = model
         self.window_seconds = model.window_seconds

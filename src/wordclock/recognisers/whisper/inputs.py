@@ -1,4 +1,4 @@
-"""What the interval model reads, in training and in use: Whisper's features, and a text laid out word by word."""
+"""What Whisper reads, in training and in use: Whisper's features, and a text laid out word by word."""
 
 import re
 from collections.abc import Sequence
@@ -39,8 +39,8 @@ def special(tokenizer: Tokenizer, name: str) -> int:
     return int(token)
 
 
-def prompt(tokenizer: Tokenizer, language: str) -> list[int]:
-    names = ("startoftranscript", language, "transcribe", "notimestamps")
+def prompt(tokenizer: Tokenizer, language: str, task: str = "transcribe") -> list[int]:
+    names = ("startoftranscript", language, task, "notimestamps")
     return [special(tokenizer, name) for name in names]
 
 
@@ -51,9 +51,9 @@ class Layout(NamedTuple):
     rows: NDArray[np.int64]
 
 
-def lay_out(tokenizer: Tokenizer, language: str, words: Sequence[str]) -> Layout:
+def lay_out(tokenizer: Tokenizer, language: str, words: Sequence[str], task: str = "transcribe") -> Layout:
     """Each word has tokens of its own, in the style that Whisper writes: no shouting, and one plain mark after it."""
-    tokens, rows = prompt(tokenizer, language), []
+    tokens, rows = prompt(tokenizer, language, task), []
     shouted = "".join(words).isupper()
     for n, word in enumerate(words):
         spaced = word[0].isspace() if n else language not in UNSPACED

@@ -11,7 +11,7 @@ from onnx import TensorProto
 from safetensors.numpy import load_file
 
 from wordclock.recognisers.catalogue import ADAPTER, WHISPER_SETTINGS
-from wordclock.recognisers.intervals.inputs import WINDOW_FRAMES
+from wordclock.recognisers.whisper.inputs import WINDOW_FRAMES
 from wordclock.runtime.checkpoints import Checkpoint
 from wordclock.runtime.descriptions import read_description
 from wordclock.runtime.graphs import Array, Graph, ints, write_graph
@@ -19,20 +19,26 @@ from wordclock.runtime.graphs import Array, Graph, ints, write_graph
 _DECODER = "model.decoder."
 
 
-def prepare(trained: Path, source: Path, target: Path, report: Callable[[float], None]) -> None:
-    """Write into `target` the graphs for Whisper's files in `source` and the adapter in `trained`."""
-    config = json.loads((source / "config.json").read_bytes())
+def prepare(trained: Path | None, source: Path, target: Path, report: Callable[[float], None]) -> None:
+    """Write into `target` the graphs for Whisper's files in `source`, and for the adapter in `trained` if any."""
+    config, generation = (json.loads((source / name).read_bytes()) for name in WHISPER_SETTINGS[:2])
     weights = Checkpoint(source, report)
     with write_graph(target / "encoder.onnx") as graph:
         _Whisper(graph, weights, config).encoder()
     with write_graph(target / "words.onnx") as graph:
-        _Whisper(graph, weights, config).word_decoder()
-    with write_graph(target / "times.onnx") as graph:
-        _Whisper(graph, weights, config, load_file(trained / ADAPTER)).time_decoder(
-            read_description(trained)["alignment_heads"]
-        )
+        _Whisper(graph, weights, config).word_decoder([] if trained else alignment_heads(config, generation))
+    if trained:
+        with write_graph(target / "times.onnx") as graph:
+            adapted = _Whisper(graph, weights, config, load_file(trained / ADAPTER))
+            adapted.time_decoder(read_description(trained)["alignment_heads"])
     for name in WHISPER_SETTINGS:
         shutil.copyfile(source / name, target / name)
+
+
+def alignment_heads(config: Mapping[str, Any], generation: Mapping[str, Any]) -> list[list[int]]:
+    """The layer and number of each head that follows the speech: those that the publisher names, or the later half."""
+    layers, heads = config["decoder_layers"], config["decoder_attention_heads"]
+    return generation.get("alignment_heads") or [[n, head] for n in range(layers // 2, layers) for head in range(heads)]
 
 
 class _Whisper:
@@ -65,28 +71,29 @@ class _Whisper:
             graph.output(f"audio_keys_{n}", self._by_head(graph.linear(x, weights[f"{name}.k_proj.weight"]), [1, 2, 0]))
             graph.output(f"audio_values_{n}", self._by_head(graph.linear(x, *weights.layer(f"{name}.v_proj"))))
 
-    def word_decoder(self) -> None:
-        """Each layer's past with the new tokens added, then the logits of the next token."""
-        x, _ = self._decoder(with_past=True)
+    def word_decoder(self, heads: Sequence[Sequence[int]]) -> None:
+        """Each layer's past with the new tokens added, the logits of the next token, and where `heads` look."""
+        x, attention = self._decoder(with_past=True)
+        if heads:
+            chosen = [self.op("Gather", attention[layer], ints(head)) for layer, head in heads]
+            self.graph.output("attention", self.op("Concat", *chosen, axis=0))
         last = self.op("Slice", x, ints(-1), ints(2**31), ints(0))
         table = self.weights[f"{_DECODER}embed_tokens.weight"]
         self.graph.output("logits", self.graph.normed_linear(last, self.weights.layer(f"{_DECODER}layer_norm"), table))
 
-    def time_decoder(self, alignment_heads: Sequence[Sequence[int]]) -> None:
-        """The hidden states of a whole text, and where in the audio the alignment heads look."""
+    def time_decoder(self, heads: Sequence[Sequence[int]]) -> None:
+        """The hidden states of a whole text, and where in the audio `heads` look on average."""
         op = self.op
         x, attention = self._decoder(with_past=False)
         self.graph.output("hidden", op("LayerNormalization", x, *self.weights.layer(f"{_DECODER}layer_norm")))
-        chosen = [op("Gather", attention[layer], np.array(head, np.int64)) for layer, head in alignment_heads]
+        chosen = [op("Gather", attention[layer], np.array(head, np.int64)) for layer, head in heads]
         self.graph.output("attention", op("Mean", *chosen))
 
     def _decoder(self, with_past: bool) -> tuple[str, list[str]]:
         op, graph, heads, size = self.op, self.graph, self.heads, self.size
         tokens, places = (graph.input(name, ["rows"], TensorProto.INT64) for name in ("tokens", "places"))
         mask = graph.input("mask", ["rows", "seen"])
-        table = self.weights[f"{_DECODER}embed_tokens.weight"].astype(
-            np.float16
-        )  # As it was trained, so nothing is lost.
+        table = self.weights[f"{_DECODER}embed_tokens.weight"].astype(np.float16)  # As it was trained.
         x = op("Cast", op("Gather", table, tokens), to=TensorProto.FLOAT)
         x = op("Add", x, op("Gather", self.weights[f"{_DECODER}embed_positions.weight"], places))
         attention = []

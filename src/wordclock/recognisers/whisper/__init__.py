@@ -1,0 +1,1 @@
+"""OpenAI's Whisper in int8, as it is and with our interval heads."""
