@@ -31,6 +31,11 @@ def speaker_for(language: str) -> Speaker:
     return Mandarin(language) if language == "zh" else Letters(language)
 
 
+def likeliest(sounds: Sounds) -> Pronunciation:
+    """The phones of a word's first reading, each part in its first pronunciation."""
+    return tuple(phone for spoken in (sounds or [()])[0] for phone in spoken[0])
+
+
 class English:
     """CMUdict's phones."""
 
