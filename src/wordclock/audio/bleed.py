@@ -6,15 +6,18 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from wordclock.audio.grid import HOP, Floats, to_frames
+from wordclock.audio.features import FFT_SIZE, power_spectra
+from wordclock.audio.grid import HOP, SAMPLE_RATE, Floats, to_frames
 
 Flags = NDArray[np.bool_]
 
+_SPEECH_BAND = slice(200 * FFT_SIZE // SAMPLE_RATE, 3500 * FFT_SIZE // SAMPLE_RATE)
 _SILENT = 1e-12  # The power of a frame with nothing in it.
 _SMOOTHING = to_frames(0.05)
 _FLOOR, _PEAK = 5, 99.5  # Percentiles of a channel's power.
 _ABOVE_FLOOR = 4.0  # This and the ratios below are of powers.
 _LOUD = 0.01  # Of the peak. The leaks are measured on frames above it.
+_LEAK = 25  # A low percentile, since a leak is always there, and speech at the same time only adds to it.
 _FEWEST_LOUD = to_frames(0.1)
 _APART = 0.04  # Two channels whose leaks into each other multiply to less than this surely have their own speakers.
 _COPIES = 0.25  # With more than this, they have the same.
@@ -66,9 +69,9 @@ class Voices:
 
 
 def _power(block: Floats) -> Floats:
-    """The variance of each whole frame, so that a constant offset counts for nothing."""
-    frames = block[: len(block) // HOP * HOP].T.reshape(block.shape[1], len(block) // HOP, HOP)
-    return np.asarray(frames.var(axis=2))
+    """Of each whole frame. Magnitudes are averaged, so that a room's resonance at one pitch counts for little."""
+    spectra = np.stack([power_spectra(samples, 2 * HOP, HOP // 2)[:, _SPEECH_BAND] for samples in block.T])
+    return np.asarray(np.sqrt(spectra).mean(axis=2) ** 2)
 
 
 def _mean(values: NDArray[np.generic], width: int) -> Floats:
@@ -84,11 +87,11 @@ def _leaders(sound: Floats, loud: Flags) -> Flags:
 
 
 def _leaks(sound: Floats, loud: Flags) -> Floats:
-    """At [i, j], the usual power of speaker j on channel i, as a share of that on their own."""
+    """At [i, j], the power of speaker j on channel i, as a share of that on their own."""
     leaks = np.zeros((len(sound), len(sound)), np.float32)
     for speaker, frames in enumerate(_leaders(sound, loud)):
         if frames.any():
-            leaks[:, speaker] = np.median(sound[:, frames] / sound[speaker, frames], axis=1)
+            leaks[:, speaker] = np.percentile(sound[:, frames] / sound[speaker, frames], _LEAK, axis=1)
     np.fill_diagonal(leaks, 0)
     return leaks
 

@@ -138,7 +138,8 @@ def _by_tiers(job: Job, channels: bool) -> Job:
         return job
     from wordclock.audio.media import read_header
 
-    rows = read_utterances(job.script, job.audio, read_header(job.audio).channels if channels else 1)
+    count = read_header(job.audio).channels if channels else 1
+    rows = read_utterances(job.script, job.audio, job.rows[0].speaker, count)
     return replace(job, rows=tuple(rows) or job.rows)
 
 

@@ -9,12 +9,14 @@ from wordclock.formats.textgrid import SILENCE_LABELS, _interval_tiers, _role
 from wordclock.text.words import split_words
 
 _NOT_SPEAKERS = ("note", "phone")
+_UNNAMED = ("", "utterance", "text")
 
 
-def read_utterances(grid: Path, audio: Path, channels: int) -> list[Row]:
+def read_utterances(grid: Path, audio: Path, speaker: str | None, channels: int) -> list[Row]:
     """The utterances in order of time, or none if the TextGrid labels single words.
 
-    The tiers are shared out in order among `channels`, if there are enough of them.
+    The tiers are shared out in order among `channels`, if there are enough of them. `speaker` is for a tier that
+    names none.
     """
     with naming(grid):
         tiers = [tier for tier in _interval_tiers(read_text(grid)) if _role(tier) not in _NOT_SPEAKERS]
@@ -24,7 +26,7 @@ def read_utterances(grid: Path, audio: Path, channels: int) -> list[Row]:
             Row(
                 audio,
                 text=text,
-                speaker=tier["name"].strip() or None,
+                speaker=speaker if _role(tier) in _UNNAMED else tier["name"].strip(),
                 offset=float(start),
                 duration=span(float(start), float(end)),
                 channel=index * channels // len(tiers) if 1 < channels <= len(tiers) else None,
