@@ -15,7 +15,7 @@ from speech import RATE, music, silence
 from wordclock import SAMPLE
 from wordclock.audio.playback import PEAK_RATE
 from wordclock.audio.recording import Recording
-from wordclock.errors import OutputError
+from wordclock.errors import InputWarning, OutputError
 from wordclock.formats import page, render
 
 HELLO = timed("Hello there", duration=3)
@@ -60,6 +60,14 @@ def test_audio_that_is_gone_can_be_named(tmp_path):
     assert not list(tmp_path.iterdir())
     replace(HELLO, audio=drained).save(tmp_path / "a.html", audio=SAMPLE)
     assert embedded((tmp_path / "a.html").read_text(encoding="utf-8"), 'class="sound"')
+
+
+def test_a_truncated_recording_is_reported_once(tmp_path):
+    path = encode(tmp_path / "a.wav", music(4).samples)
+    path.write_bytes(path.read_bytes()[:100_001])
+    with pytest.warns(InputWarning, match="truncated"):
+        seconds = len(Recording(path).read()) / RATE
+    replace(HELLO, duration=round(seconds, 3), audio=path).save(tmp_path / "a.html")  # A warning would be an error.
 
 
 def test_audio_that_ends_before_the_words_is_refused(tmp_path):

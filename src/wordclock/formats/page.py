@@ -7,11 +7,15 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from string import Template
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from wordclock.errors import InputError, OutputError
 from wordclock.formats.results import to_json
 from wordclock.transcript import Transcript
+
+if TYPE_CHECKING:
+    from wordclock.audio.grid import Floats
+    from wordclock.audio.recording import Recording
 
 ASSETS = Path(__file__).parent / "player"
 SCRIPTS = ("timeline.js", "waveform.js", "text.js", "player.js", "start.js")  # Each uses only those before it.
@@ -19,7 +23,6 @@ MAX_HOURS = 12
 SHORTFALL = 0.5  # Seconds by which the audio may end before the last word does.
 
 _PART_BYTES = 3 * 2**18  # Of audio in one element, which keeps the strings short here and in the browser.
-_TOO_LONG = f"a page holds at most {MAX_HOURS} hours of audio"
 _NAME_AUDIO = 'name the recording, as in save(path, audio="talk.wav")'
 
 
@@ -56,20 +59,31 @@ def _encode(transcript: Transcript, sound: IO[bytes]) -> bytes:
         raise OutputError(f"a page needs audio, and this transcript has none; {_NAME_AUDIO}")
     if getattr(transcript.audio, "closed", False):
         raise OutputError(f"a page needs audio, and this transcript's file is closed; {_NAME_AUDIO}")
-    if transcript.duration > MAX_HOURS * 3600:
-        raise OutputError(_TOO_LONG)
+    _check_length(transcript.duration)
     try:
         recording = Recording(transcript.audio)
-        peaks = encode_for_playback(recording, sound, MAX_HOURS * 3600)
+        peaks = encode_for_playback(_blocks(recording, transcript.duration), sound)
     except InputError as error:
         advice = f"; a stream can be read only once, so {_NAME_AUDIO}" if _is_stream(transcript.audio) else ""
         raise OutputError(f"{error}{advice}") from error
-    if recording.seconds > MAX_HOURS * 3600:
-        raise OutputError(_TOO_LONG)
     spoken = max((word.end for word in transcript.words), default=0.0)
     if spoken > recording.seconds + SHORTFALL:
         raise OutputError(f"{recording.name} lasts {recording.seconds:.1f} s, but the words go on to {spoken:.1f} s")
     return peaks
+
+
+def _blocks(recording: "Recording", duration: float) -> Iterator["Floats"]:
+    """Stops where the transcript's own reading did, so that a truncated file is not reported a second time."""
+    for block in recording:
+        _check_length(recording.seconds)
+        yield block
+        if round(recording.seconds, 3) == duration:
+            return
+
+
+def _check_length(seconds: float) -> None:
+    if seconds > MAX_HOURS * 3600:
+        raise OutputError(f"a page holds at most {MAX_HOURS} hours of audio")
 
 
 def _is_stream(audio: Any) -> bool:

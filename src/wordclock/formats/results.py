@@ -123,7 +123,7 @@ def _segment(record: dict[str, Any], words: tuple[Word, ...], ours: bool) -> Seg
 def _speaker(segment: dict[str, Any]) -> str | None:
     """A speaker may be given as a number."""
     value = segment.get("speaker")
-    return str(value) if type(value) is int else optional(segment, "speaker", str) or None
+    return str(value) if type(value) is int else (optional(segment, "speaker", str) or "").strip() or None
 
 
 def _word(record: dict[str, Any], position: float) -> Word:

@@ -44,10 +44,9 @@ class TextView {
 
   #rows() {
     const { segments, untranscribed } = this.timeline;
-    const parts = [...segments, ...untranscribed];
     const rows = [];
     let speaker;
-    for (const part of parts.sort((a, b) => a.start - b.start)) {
+    for (const part of [...segments, ...untranscribed].sort((a, b) => a.start - b.start)) {
       rows.push(part.words ? this.#segmentRow(part, part.speaker !== speaker) : this.#gapRow(part));
       speaker = part.speaker;
     }
@@ -57,7 +56,7 @@ class TextView {
   #row(start, className, ...children) {
     const time = element("time", "", clock(start));
     time.onclick = () => this.actions.seek(start);
-    return element("div", `row ${className}`, time, element("div", "", ...children));
+    return element("div", `row ${className}`, time, Object.assign(element("div", "", ...children), { dir: "auto" }));
   }
 
   #gapRow({ start, end }) {
@@ -67,7 +66,7 @@ class TextView {
   }
 
   #segmentRow(segment, opensTurn) {
-    const line = Object.assign(element("p", ""), { dir: "auto", lang: this.timeline.language });
+    const line = Object.assign(element("p", ""), { lang: this.timeline.language });
     for (const word of segment.words) {
       const shown = element("span", `word ${word.kind}`, word.label);
       this.#wordOf.set(shown, word);

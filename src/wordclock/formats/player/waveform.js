@@ -2,7 +2,7 @@
 
 const NARROWEST = 0.5; // Seconds across the close view.
 const WIDEST = 120;
-const PIXELS_PER_SECOND = 170; // At first.
+const PIXELS_PER_SECOND = 210; // At first.
 const RULER = 20; // Heights, in pixels.
 const LANE = 26;
 const PHONES = 18;
