@@ -18,6 +18,7 @@ from wordclock.evaluate import Figures, evaluate
 from wordclock.formats.manifests import Row, read_manifest
 
 WORDCLOCK = [sys.executable, "-m", "wordclock"]
+TIMERS = ("hmm", "intervals", "cif", "ctc", "attention", "transducer")
 # A process starts with its parent's peak memory, so a small one starts it.
 _WATCH = """
 import resource, subprocess, sys, time
@@ -111,14 +112,14 @@ class Material:
         return made
 
 
-def corrupted(words: Sequence[str], vocabulary: Sequence[str], rng: random.Random) -> Iterator[tuple[str, str]]:
-    """The words with a tenth of them deleted, inserted or replaced, each after what happened to it."""
-    for word in words:
+def corrupted(words: Sequence[str], vocabulary: Sequence[str], rng: random.Random) -> Iterator[tuple[int | None, str]]:
+    """The words with a tenth of them deleted, inserted or replaced. Each that is untouched comes after its index."""
+    for n, word in enumerate(words):
         fault = rng.choice(["deleted", "inserted", "replaced"]) if rng.random() < 0.1 else None
         if fault in ("inserted", "replaced"):
-            yield fault, next(other for other in iter(lambda: rng.choice(vocabulary), None) if other != word)
+            yield None, next(other for other in iter(lambda: rng.choice(vocabulary), None) if other != word.lower())
         if fault in (None, "inserted"):
-            yield "untouched", word
+            yield n, word
 
 
 def rows_of(manifest: Path) -> list[Row]:

@@ -9,27 +9,19 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
-from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from material import WORDCLOCK, Material, Run, corrupted, run, seconds_of, table
+from material import TIMERS, WORDCLOCK, Material, Run, corrupted, run, seconds_of, table
 
 import wordclock
 
 PEERS = [sys.executable, Path(__file__).with_name("peers.py")]
-ALIGN = [*WORDCLOCK, "align", "--quiet"]
-TRANSCRIBE = [*WORDCLOCK, "transcribe", "--quiet"]
-TOOLS = {
-    "`align`": ALIGN,
-    "`align --timer intervals`": [*ALIGN, "--timer", "intervals"],
-    "`transcribe`": TRANSCRIBE,
-    "`transcribe --model intervals`": [*TRANSCRIBE, "--model", "intervals"],
-    "PocketSphinx": [*PEERS, "pocketsphinx", "en-us"],
-    "Whisper base, untouched": [*PEERS, "whisper", "openai/whisper-base"],
-}
-HMM, TIMER, PARAKEET, INTERVALS, SPHINX, WHISPER = TOOLS
+HMM, TIMER = "`align`", "`align --timer intervals`"
+PARAKEET, INTERVALS = "`transcribe`", "`transcribe --model intervals`"
+SPHINX, WHISPER = "PocketSphinx", "Whisper base, untouched"
+OTHERS = {SPHINX: [*PEERS, "pocketsphinx", "en-us"], WHISPER: [*PEERS, "whisper", "openai/whisper-base"]}
+TABLES = ("accuracy", "speed", "start", "length", "text", "doubt", "methods", "whisper")
 SMALL, BASE = "faster-whisper small", "faster-whisper base"
 
 
@@ -40,6 +32,8 @@ class Bench:
         timit = self.material.rows("timit-dev")
         self.timit = self.material.clips("timit", timit)
         self.joined = self.material.clips("timit-joined", [self.material.join("timit-joined", timit)])
+        chapter = [row for row in self.material.rows("awkward") if row.id == "librispeech_chapter"]
+        self.chapter = self.material.clips("chapter", chapter)
 
     def accuracy(self) -> str:
         material, timit = self.material, self.material.rows("timit-dev")
@@ -73,13 +67,10 @@ class Bench:
 
     def speed(self) -> str:
         material = self.material
-        chapter = material.clips(
-            "chapter", [row for row in material.rows("awkward") if row.id == "librispeech_chapter"]
-        )
         half_hour = material.first("librispeech-train", 1800)
         jobs = [
-            ("A chapter of 4.6 minutes", chapter, [PARAKEET, SMALL]),
-            ("A chapter of 4.6 minutes", chapter, [INTERVALS, BASE]),
+            ("A chapter of 4.6 minutes", self.chapter, [PARAKEET, SMALL]),
+            ("A chapter of 4.6 minutes", self.chapter, [INTERVALS, BASE]),
             ("30 minutes of clips", material.clips("half-hour", half_hour), [HMM, SPHINX]),
         ]
         rows = []
@@ -91,12 +82,33 @@ class Bench:
                 rows.append([name, tool, f"{rate:.1f}", f"{ratio:.1f}", f"{done.megabytes:.0f}", done.figures["wer"]])
         return table(["Input", "Tool", "Times real time", "Against the peer", "Peak MB", "WER"], rows)
 
+    def methods(self) -> str:
+        rows = []
+        for timer in TIMERS:
+            tool = f"`align --timer {timer}`"
+            clips, joined = self.measure(tool, self.timit), self.measure(tool, self.joined)
+            rate = f"{seconds_of(self.joined) / joined.seconds:.0f}"
+            errors = clips.figures["mae_ms"], joined.figures["mae_ms"]
+            rows.append([f"`{timer}`", *errors, joined.figures["recall_80"], rate])
+        return table(["Timer", "Error on clips, ms", "In one file", "Recall, 80 ms", "Times real time"], rows)
+
+    def whisper(self) -> str:
+        """Each size on two long files, with its own times, beside faster-whisper's."""
+        rows = []
+        for size in ("tiny", "base", "small"):
+            for tool in (f"`transcribe --model whisper-{size} --timer attention`", f"faster-whisper {size}"):
+                done, chapter = self.measure(tool, self.joined), self.measure(tool, self.chapter)
+                rate = f"{(seconds_of(self.joined) + seconds_of(self.chapter)) / (done.seconds + chapter.seconds):.1f}"
+                rows.append([tool, done.figures["mae_ms"], done.figures["wer"], chapter.figures["wer"], rate])
+        return table(["Tool", "Error, ms", "WER, `timit-dev`", "WER, a chapter", "Times real time"], rows)
+
     def start(self) -> str:
         row = min(self.material.rows("timit-dev"), key=lambda row: abs((row.duration or 0) - 3))
         clip = self.material.clips("clip", [row])
         commands = {"`--help`": [*WORDCLOCK, "--help"]}
         commands |= {
-            f"{tool}, a 3 s clip": [*TOOLS[tool], clip, "-o", self.work / "clip"] for tool in (HMM, PARAKEET, INTERVALS)
+            f"{tool}, a 3 s clip": [*self._command(tool), clip, "-o", self.work / "clip"]
+            for tool in (HMM, PARAKEET, INTERVALS)
         }
         rows = (
             [name, f"{statistics.median(run(command).seconds for _ in range(5)):.2f}"]
@@ -105,15 +117,20 @@ class Bench:
         return table(["Command", "Seconds, median of 5"], rows)
 
     def length(self) -> str:
+        material, timit = self.material, self.material.rows("timit-dev")
+        inputs = [
+            *((HMM, "Reading", material.first("librispeech-train", 60 * minutes), 0) for minutes in (30, 300)),
+            *((PARAKEET, "Reading", material.first("librispeech-train", 60 * minutes), 0) for minutes in (3, 30)),
+            *((tool, "Sparse", timit * hours, 160) for tool in (HMM, PARAKEET) for hours in (1, 10)),
+        ]
         rows = []
-        for tool, minutes in ((HMM, 30), (HMM, 300), (PARAKEET, 3), (PARAKEET, 30)):
-            name = f"long-{minutes}"
-            manifest = self.material.clips(
-                name, [self.material.join(name, self.material.first("librispeech-train", 60 * minutes))]
-            )
-            done = self.measure(tool, manifest)
-            rows.append([tool, minutes, f"{seconds_of(manifest) / done.seconds:.1f}", f"{done.megabytes:.0f}"])
-        return table(["Tool", "Minutes in one file", "Times real time", "Peak MB"], rows)
+        for tool, kind, clips, gap in inputs:
+            name = f"{kind.lower()}-{len(clips)}"
+            manifest = material.clips(name, [material.join(name, clips, gap)])
+            done, seconds = self.measure(tool, manifest), seconds_of(manifest)
+            figures = f"{done.seconds:.1f}", f"{seconds / done.seconds:.0f}", f"{done.megabytes:.0f}"
+            rows.append([tool, kind, round(seconds / 60), *figures])
+        return table(["Tool", "Speech", "Minutes in one file", "Seconds", "Times real time", "Peak MB"], rows)
 
     def text(self) -> str:
         rows = []
@@ -126,26 +143,43 @@ class Bench:
 
     def doubt(self) -> str:
         """How `align` marks words when a tenth of the text is deleted, inserted or replaced."""
-        vocabulary = [
-            word for row in self.material.rows("librispeech-train") for word in (row.text or "").lower().split()
-        ]
-        engine, rng, rows = wordclock.Engine(), random.Random(0), []
-        for name in ("timit-dev", "librispeech-other-dev"):
-            found = defaultdict(list)
-            for row in self.material.rows(name):
-                kinds, texts = zip(*corrupted((row.text or "").lower().split(), vocabulary, rng), strict=True)
-                for kind, word in zip(kinds, engine.align(row.audio, " ".join(texts), "en").words, strict=True):
-                    found[kind].append(word)
-            for kind in ("untouched", "inserted", "replaced"):
-                words = found[kind]
-                shares = [sum(not w.heard for w in words), sum(w.probability < 0.5 for w in words)]
-                rows.append([f"`{name}`", kind, len(words), *(f"{100 * n / len(words):.1f}" for n in shares)])
-        return table(["Speech", "Words", "Count", "Not heard, %", "Not heard or under 0.5, %"], rows)
+        material, rows = self.material, []
+        vocabulary = [word for row in material.rows("librispeech-train") for word in (row.text or "").lower().split()]
+        hour = material.join("sparse", material.rows("timit-dev") * 4, longest_gap=40)
+        other = material.join("other", material.rows("librispeech-other-dev"))
+        for name, row, versions, model in (
+            ("`timit-dev` 4 times in an hour", hour, 4, "auto"),
+            ("`librispeech-other-dev` as one file", other, 1, "auto"),
+            ("The same, with `--model parakeet`", other, 1, "parakeet"),
+        ):
+            true = [word.text.strip() for word in row.words or ()] or (row.text or "").lower().split()
+            right, wrong, errors = [], [], []
+            for seed in range(versions):
+                numbers, texts = zip(*corrupted(true, vocabulary, random.Random(seed)), strict=True)
+                words = wordclock.align(row.audio, " ".join(texts), language="en", model=model).words
+                for n, word in zip(numbers, words, strict=True):
+                    (wrong if n is None else right).append(word)
+                    if n is not None and row.words and word.heard:
+                        errors += [abs(word.start - row.words[n].start), abs(word.end - row.words[n].end)]
+            shares = [
+                f"{100 * statistics.fmean(map(marked, words)):.1f}"
+                for words in (wrong, right)
+                for marked in (lambda word: word.probability < 0.5, lambda word: not word.heard)
+            ]
+            error = f"{1000 * statistics.fmean(errors):.1f}" if errors else None
+            rows.append([name, len(wrong), *shares[:2], len(right), *shares[2:], error])
+        marks = "Flagged, %", "Not heard, %"
+        return table(["Speech", "Wrong words", *marks, "Right words", *marks, "Their error, ms"], rows)
 
     def _measure(self, tool: str, manifest: Path) -> Run:
-        command = TOOLS.get(tool) or [*PEERS, "faster-whisper", self._converted(tool.split()[-1])]
         with tempfile.TemporaryDirectory() as output:
-            return run(command, manifest, Path(output))
+            return run(self._command(tool), manifest, Path(output))
+
+    def _command(self, tool: str) -> list[object]:
+        """A tool in backquotes is a command of ours."""
+        if tool.startswith("`"):
+            return [*WORDCLOCK, *tool.strip("`").split(), "--quiet"]
+        return OTHERS.get(tool) or [*PEERS, "faster-whisper", self._converted(tool.split()[-1])]
 
     def _converted(self, size: str) -> Path:
         """OpenAI's weights in CTranslate2's format, converted as faster-whisper's own are."""
@@ -165,15 +199,15 @@ class Bench:
         return folder
 
 
-def main(tables: Sequence[str] = ("accuracy", "speed", "start", "length", "text", "doubt")) -> None:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("speech", type=Path, help="the folder of speech sets that docs/benchmarks.md describes")
-    parser.add_argument("tables", nargs="*", default=tables, help=f"any of {', '.join(tables)}; default all")
+    parser.add_argument("tables", nargs="*", default=TABLES, help=f"any of {', '.join(TABLES)}; default all")
     parser.add_argument("--work", type=Path, default=Path("runs/benchmark"), help="for inputs and converted models")
     arguments = parser.parse_args()
-    if unknown := set(arguments.tables) - set(tables):
+    if unknown := set(arguments.tables) - set(TABLES):
         parser.error(f"unknown table {min(unknown)}")
-    for name in ("parakeet", "intervals"):
+    for name in ("parakeet", "intervals", "ctc", "whisper-tiny", "whisper-base", "whisper-small"):
         run([*WORDCLOCK, "models", "download", name])
     run([*WORDCLOCK, "demo"])  # Fills Numba's cache.
     bench = Bench(arguments.speech, arguments.work)

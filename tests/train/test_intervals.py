@@ -12,13 +12,14 @@ import torch
 from safetensors.torch import load_file
 from transformers import AutoTokenizer, Qwen2Config, Qwen2ForCausalLM, WhisperConfig, WhisperForConditionalGeneration
 
-from checks import times, valid
+from checks import plain, times, valid
 from media import encode
 from speech import STORY, say
 from wordclock import Engine, load
 from wordclock.progress import Progress
 from wordclock.train.intervals import training
 from wordclock.train.intervals.folder import SequentialRecogniser
+from wordclock.train.intervals.letters import Letters
 from wordclock.train.intervals.losses import Losses, joint_loss
 from wordclock.train.intervals.recipe import IntervalRecipe
 from wordclock.train.intervals.sequential import SequentialModel
@@ -113,13 +114,33 @@ def test_even_an_untrained_model_writes_well_formed_times(data, tmp_path, form):
     assert all(word.heard for word in result.words)
 
 
-def test_a_sequential_model_learns_to_write_and_time_and_keeps_plain_text(data, tmp_path):
-    train(data, tmp_path, whisper="openai/whisper-tiny", pointer=True, plain_share=0.2, steps=120, learning_rate=0.002)
-    sound = say(STORY[1])
-    result = valid(Engine(model=tmp_path).transcribe(sound.audio))
-    assert result.text == sound.text
-    assert np.abs(times(result) - sound.times).mean() < 0.08
-    assert SequentialRecogniser(tmp_path).plain_text(sound.samples, "en").strip() == sound.text
+@pytest.fixture(scope="module")
+def sequential(data, tmp_path_factory):
+    settings = {"pointer": True, "ctc_windows": 1, "plain_share": 0.2, "steps": 120, "learning_rate": 0.002}
+    train(data, folder := tmp_path_factory.mktemp("sequential"), whisper="openai/whisper-tiny", **settings)
+    return folder
+
+
+def test_a_sequential_model_learns_to_write_and_time_and_keeps_plain_text(sequential):
+    sound, model = say(STORY[1]), SequentialRecogniser(sequential, joint=False)
+    words = model.recognise(sound.samples, "en").words
+    assert "".join(word.text for word in words).strip() == sound.text
+    assert np.abs(np.subtract([(word.start, word.end) for word in words], sound.times)).mean() < 0.08
+    assert model.plain_text(sound.samples, "en").strip() == sound.text
+
+
+@pytest.mark.parametrize("spelled", ["a fisherman jumped into the freezing water", "a fisherman jumped into the river"])
+def test_the_ctc_head_steers_the_search(sequential, monkeypatch, spelled):
+    """So few steps do not teach the head to spell, so its scores are planted."""
+
+    def planted(letters, states):
+        labels = torch.zeros(len(states), dtype=torch.long)
+        labels[: 2 * len(spelled) + 2 : 2] = torch.tensor(list(f"{spelled} ".encode()))
+        return (20.0 * torch.eye(256)[labels]).log_softmax(dim=1), forward(letters, states)[1]
+
+    forward = Letters.forward
+    monkeypatch.setattr(Letters, "forward", planted)
+    assert plain(valid(Engine(model=sequential).transcribe(say(STORY[1]).audio)).text) == spelled.split()
 
 
 def test_a_parallel_folder_runs_without_pytorch(data, tmp_path, monkeypatch):

@@ -12,7 +12,8 @@ from wordclock.transcript import Word
 
 _SURE = 0.9
 _CONTEXT = 2  # Sure words on each side of the unsure ones.
-_AGREED, _DISAGREED = 30, 0.1  # What the recogniser's word does to the odds that the written one is right.
+_PADDING = to_frames(0.7)
+_AGREED, _DISAGREED = 30, 0.2  # What the recogniser's word does to the odds that the written one is right.
 _UNHEARD = 0.2  # The probability of a word that the timer did not hear, before the recogniser has its say.
 
 
@@ -24,7 +25,9 @@ def reheard(
     for first, last in _unsure(words):
         floor = words[first - 1].end if first else 0.0
         ceiling = words[last].start if last < len(words) else to_seconds(frames)
-        heard = list(recognise(to_frames(floor), to_frames(ceiling)))
+        heard = list(recognise(max(to_frames(floor) - _PADDING, 0), min(to_frames(ceiling) + _PADDING, frames)))
+        if not heard:
+            continue
         written, spoken = (
             list(map(likeliest, speaker.sounds([word.text for word in side]))) for side in (words[first:last], heard)
         )

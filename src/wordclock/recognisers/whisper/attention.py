@@ -8,7 +8,8 @@ from wordclock.align.slots import Spans
 from wordclock.audio.grid import Floats
 from wordclock.timers.widening import Widening
 
-# These were fitted with Whisper small on training speech.
+# These were fitted on training speech.
+LAGS = {384: 11, 1280: 2}  # Frames by which the heads of tiny and turbo look later than the others', by their widths.
 WIDENING = Widening(start=2, end=8, share=1.1, join=-4, softness=45, pause_cost=12)
 _TAILS = 0.15  # Of a token's attention, left out at each end.
 _FRAMES_PER_STEP = 2

@@ -16,7 +16,7 @@ from wordclock.audio.grid import HOP, Floats
 from wordclock.recognisers import Recognised
 from wordclock.recognisers.decoding import Decoding
 from wordclock.recognisers.tokens import words_of
-from wordclock.recognisers.whisper.attention import WIDENING, attended_spans
+from wordclock.recognisers.whisper.attention import LAGS, WIDENING, attended_spans
 from wordclock.recognisers.whisper.inputs import UNSPACED, lay_out, log_mel, prompt, special
 from wordclock.runtime.sessions import open_session
 from wordclock.timers.widening import quietness, widen
@@ -118,7 +118,8 @@ class Whisper:
     def _place(self, encoded: Encoded, texts: Sequence[str], language: str, task: str) -> list[Word]:
         tokens, rows = lay_out(self._tokenizer, language, texts, task)
         (attention,) = self._words.run(["attention"], self._inputs(encoded, tokens, 0) | self._no_past())
-        return widen(texts, attended_spans(attention, rows, encoded.ticks), quietness(encoded.samples), WIDENING)
+        spans = attended_spans(attention, rows, encoded.ticks) - LAGS.get(self._config["d_model"], 0)
+        return widen(texts, spans, quietness(encoded.samples), WIDENING)
 
     def _opening(self, encoded: Encoded) -> Floats:
         """The logits that choose the language, or say that nobody speaks."""

@@ -55,15 +55,19 @@ class Letters(nn.Module):
         wanted = torch.tensor(labels, device=states.device)
         return functional.ctc_loss(scores, wanted, (len(scores),), (len(labels),), BLANK, zero_infinity=True)
 
-    def continuations(self, prefix: Prefix, scores: Floats) -> Iterator[tuple[list[int], Prefix]]:
-        """The spellings that may follow `prefix`, each as its tokens and the longer prefix."""
+    def continuations(self, prefix: Prefix, scores: Floats, wanted: int) -> Iterator[tuple[int, list[int], Prefix]]:
+        """The spellings that may follow `prefix`, and the token `wanted`'s: their lengths, tokens and prefixes."""
         frontier = [(b"", prefix)]
         while frontier:
-            yield from ((self._tokens[spelling], at) for spelling, at in frontier if spelling in self._tokens)
+            yield from ((len(one), self._tokens[one], at) for one, at in frontier if one in self._tokens)
             longer = [
                 (spelling + bytes([label]), extend(at, label, scores, BLANK))
                 for spelling, at in frontier
                 for label in self._next.get(spelling, ())
             ]
-            longer.sort(key=lambda pair: -pair[1].score)
-            frontier = [pair for pair in longer[:_MOST_SPELLINGS] if pair[1].score > prefix.score - _HOPELESS]
+            frontier = [
+                (spelling, at)
+                for rank, (spelling, at) in enumerate(sorted(longer, key=lambda pair: -pair[1].score))
+                if (rank < _MOST_SPELLINGS and at.score > prefix.score - _HOPELESS)
+                or self._spellings[wanted].startswith(spelling)
+            ]
