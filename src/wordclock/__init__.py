@@ -7,23 +7,27 @@
 
 from functools import lru_cache
 from importlib import import_module
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wordclock.errors import InputError, InputWarning, ModelError, OptionError, OutputError, WordclockError
 from wordclock.formats import load
 from wordclock.formats.scripts import Script, read_script
+from wordclock.pipeline.matches import MIN_SCORE, Match, Search
 from wordclock.transcript import Phone, Segment, Span, Transcript, Word
 
 if TYPE_CHECKING:
     from wordclock.audio.recording import Source
     from wordclock.pipeline.engine import Engine
+    from wordclock.pipeline.examples import Query
 
 __all__ = [
     "SAMPLE",
     "Engine",
     "InputError",
     "InputWarning",
+    "Match",
     "ModelError",
     "OptionError",
     "OutputError",
@@ -34,9 +38,11 @@ __all__ = [
     "Word",
     "WordclockError",
     "align",
+    "find",
     "load",
     "read_script",
     "transcribe",
+    "transfer",
 ]
 
 # The first import of a subpackage binds its name here, so that must happen before the function `align` is defined.
@@ -58,6 +64,45 @@ def transcribe(audio: "Source", *, sample_rate: int | None = None, **options: An
 def align(audio: "Source", text: str | Script, *, sample_rate: int | None = None, **options: Any) -> Transcript:
     """Times for the words of `text`, which is a string or what `read_script` returns. The rest is as `transcribe`."""
     return _engine(**options).align(_source(audio, sample_rate), text)
+
+
+def find(
+    query: "Query",
+    audio: "Source",
+    *,
+    top: int | None = None,
+    min_score: float = MIN_SCORE,
+    codebook: int | None = None,
+    threads: int | None = None,
+    progress: bool = False,
+) -> list[Match]:
+    """The places in `audio` where a spoken example occurs, best first. No two overlap.
+
+    `query` is one recording, a folder of labelled ones, or a mapping from each label to a recording or a list of them.
+    `top` is the most matches to give, or 0 for all; by default 10 for one example, and all for labelled ones.
+    `codebook` quantises the examples to that many codes, which is faster when there are many.
+    """
+    from wordclock.pipeline import finding
+    from wordclock.pipeline.options import Options
+
+    search = Search(top=top, min_score=min_score, codebook=codebook)
+    return finding.find(query, audio, search, Options(threads=threads, progress=progress))
+
+
+def transfer(
+    timed: Transcript | str | PathLike[str],
+    from_audio: "Source",
+    to_audio: "Source",
+    *,
+    threads: int | None = None,
+    progress: bool = False,
+) -> Transcript:
+    """Carry the times of a transcript, or of its JSON file, from one take or edit of a recording to another."""
+    from wordclock.pipeline import transferring
+    from wordclock.pipeline.options import Options
+
+    transcript = timed if isinstance(timed, Transcript) else load(timed)
+    return transferring.transfer(transcript, from_audio, to_audio, Options(threads=threads, progress=progress))
 
 
 def __getattr__(name: str) -> Any:

@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from wordclock.cli import models, timing, tools
+from wordclock.cli import matching, models, timing, tools
 from wordclock.errors import OptionError, WordclockError
 
 app = typer.Typer(
@@ -20,7 +20,16 @@ app = typer.Typer(
         "token_normalize_func": lambda token: token.replace("_", "-"),
     },
 )
-for command in (timing.transcribe, timing.align, tools.evaluate, tools.train, tools.demo, models.models):
+for command in (
+    timing.transcribe,
+    timing.align,
+    matching.find,
+    matching.transfer,
+    tools.evaluate,
+    tools.train,
+    tools.demo,
+    models.models,
+):
     app.command()(command)
 
 
