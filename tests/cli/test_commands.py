@@ -169,3 +169,8 @@ def test_an_interrupt_gives_status_130_and_leaves_nothing(tmp_path):
         run.send_signal(signal.SIGINT)
         errors = run.communicate()[1]
     assert (run.returncode, errors, (tmp_path / "out").exists()) == (130, b"", False)
+
+
+def test_subtitle_options_reach_the_writers(command):
+    assert command("align", SAMPLE, TEXT, "-q", "-f", "vtt", "--word-times", "--reading-speed", 12).status == 0
+    assert "Every <00:00:00." in Path("sample.vtt").read_text()

@@ -15,9 +15,10 @@ import wordclock
 from checks import assert_near, assert_true_times, plain, times, valid
 from media import encode
 from speech import RATE, STORY, read, say, silence
-from wordclock import SAMPLE, load
+from wordclock import SAMPLE, InputError, load
 from wordclock.audio import recording
 from wordclock.audio.recording import Recording
+from wordclock.train.corpus import checked_rows
 
 SPEAKERS = ("ann", "bo", "ann")
 IDS = ("ann-1", "bo-1", "ann-2")
@@ -196,6 +197,15 @@ def test_a_folder_names_its_speaker_and_kaldis_ids_sort_as_the_speakers_do(comma
     assert {one.text for one in load_kaldi_data_dir("kaldi", RATE)[1]} == {SAMPLE_TEXT}
 
 
+@pytest.mark.parametrize(("name", "rate"), [("a.ogg", 16000), ("a.ogg", 48000), ("a.mp3", 44100), ("a.flac", 22050)])
+def test_lhotse_finds_a_recording_to_be_as_we_describe_it(command, name, rate):
+    encode(Path(name), Recording(SAMPLE).read(), rate=rate)
+    assert command("align", name, SAMPLE.with_suffix(".txt"), "-q", "-f", "lhotse").status == 0
+    (described,), found = lhotse.load_manifest("lhotse/recordings.jsonl.gz"), lhotse.Recording.from_file(name)
+    assert (described.sampling_rate, described.duration) == (rate, pytest.approx(found.duration, abs=0.001))
+    lhotse.validate(described, read_data=True)
+
+
 def test_a_long_recording_is_listed_by_its_segments(command):
     story = read(STORY[:2]) + silence(30)
     Path("a.txt").write_text(story.text)
@@ -246,3 +256,8 @@ def test_speakers_who_talk_at_once_are_each_aligned_on_their_own_channel(command
         cuts = lhotse.CutSet.from_manifests(*manifests).trim_to_supervisions(keep_overlapping=False)
         heard = {cut.supervisions[0].speaker: cut.load_audio()[0] for cut in cuts}
         assert_near([heard["ann"], heard["bo"]], stereo, 1e-4)
+
+
+def test_training_refuses_a_part_by_its_line(talk):
+    with pytest.raises(InputError, match=r"train\.json, line 1: training takes whole files"):
+        checked_rows(Path(nemo(talk[0])))

@@ -34,6 +34,8 @@ def aligned(command, corpus, monkeypatch):
     names, align = [], wordclock.Engine.align
 
     def noting(self, audio, *rest):
+        if rest[-1]:  # With channels, it calls itself once more.
+            return align(self, audio, *rest)
         names.append(Path(audio.name).stem)
         if names == ["a", "b", "c"] and not stopped:
             raise ModelError("stopped")

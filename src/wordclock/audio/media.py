@@ -22,6 +22,7 @@ _GUESSED_LENGTH = ("mp3", "aac", "ac3", "eac3", "amr")  # With no header, FFmpeg
 _OPEN_SIZES = (0, 2**31, 2**32)  # A program that writes WAV to a pipe gives about one of these as its size.
 _LONGEST_OGG_PAGE = 65_307
 _LAST_PAGE_FLAG = 4
+_OPUS_RATES = (8000, 12_000, 16_000, 24_000)
 
 
 class Header(NamedTuple):
@@ -44,7 +45,12 @@ class Track:
 
     @property
     def header(self) -> Header:
-        return Header(self._stream.rate, self._stream.channels, round(self._declared_seconds * self._stream.rate))
+        """For Opus, the rate is the one at which libsndfile decodes it: the lowest that holds the original's."""
+        codec = self._stream.codec_context
+        rate = codec.rate
+        if self._container.format.name == "ogg" and (head := codec.extradata or b"").startswith(b"OpusHead"):
+            rate = next((one for one in _OPUS_RATES if one >= int.from_bytes(head[12:16], "little")), rate)
+        return Header(rate, codec.channels, round(self._declared_seconds * rate))
 
     @property
     def _declared_seconds(self) -> float:

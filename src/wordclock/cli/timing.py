@@ -3,6 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -32,68 +33,61 @@ def _formats(listed: str) -> list[str]:
     return list(dict.fromkeys(one for name in names for one in (FORMATS if name == "all" else [name])))
 
 
-def _speakers(listed: str | None) -> tuple[str, ...]:
-    names = () if listed is None else tuple(name.strip() for name in listed.split(","))
-    if not all(names) or len(set(names)) < len(names):
-        raise OptionError(f"--speakers takes a different name for each channel, such as Ann,Bo, not {listed!r}")
-    return names
+@dataclass(frozen=True, kw_only=True)
+class _Common:
+    """The options of both commands. One that is named like a field of `Options` or `SubtitleStyle` goes there."""
 
-
-def _run(
-    make_plan: Callable[[bool], Plan],
-    *,
-    output_dir: Annotated[Path, Option("--output-dir", "-o", metavar="DIR", help="Where results go.")] = Path(),
+    output_dir: Annotated[Path, Option("--output-dir", "-o", metavar="DIR", help="Where results go.")] = Path()
     output_format: Annotated[
         str, Option("--output-format", "-f", metavar="LIST", help=f"With commas: {_FORMAT_NAMES}.")
-    ] = "json,srt",
-    model: Annotated[str, Option(metavar="NAME|DIR", help="Who writes the words. See `wordclock models`.")] = "auto",
-    timer: Annotated[str, Option(metavar="NAME|DIR", help="Who times them.")] = "auto",
-    language: Annotated[str | None, Option(metavar="CODE", help="The language that is spoken.")] = None,
-    device: Annotated[str, Option(metavar="auto|cpu|cuda", help="Where the models run.")] = "auto",
-    threads: Annotated[int, Option(metavar="N", min=0, help="Cores to use; 0 for all.")] = 0,
-    phones: Annotated[bool, Option("--phones", help="Time the phones of each word too.")] = False,
-    channels: Annotated[bool, Option("--channels", help="Treat each channel as a speaker.")] = False,
-    speakers: Annotated[
-        str | None, Option(metavar="LIST", help="Their names, with commas. Implies --channels.")
-    ] = None,
-    max_line_width: Annotated[int | None, Option(metavar="N", help="Characters in a subtitle line.")] = None,
-    max_line_count: Annotated[int | None, Option(metavar="N", help="Lines in a subtitle.")] = None,
-    max_words_per_line: Annotated[int | None, Option(metavar="N", help="Words in a subtitle line.")] = None,
+    ] = "json,srt"
+    model: Annotated[str, Option(metavar="NAME|DIR", help="Who writes the words. See `wordclock models`.")] = "auto"
+    timer: Annotated[str, Option(metavar="NAME|DIR", help="Who times them.")] = "auto"
+    language: Annotated[str | None, Option(metavar="CODE", help="The language that is spoken.")] = None
+    device: Annotated[str, Option(metavar="auto|cpu|cuda", help="Where the models run.")] = "auto"
+    threads: Annotated[int, Option(metavar="N", min=0, help="Cores to use; 0 for all.")] = 0
+    phones: Annotated[bool, Option("--phones", help="Time the phones of each word too.")] = False
+    channels: Annotated[bool, Option("--channels", help="Treat each channel as a speaker.")] = False
+    speakers: Annotated[str | None, Option(metavar="LIST", help="Their names, with commas. Implies --channels.")] = None
+    max_line_width: Annotated[int | None, Option(metavar="N", help="Characters in a subtitle line.")] = None
+    max_line_count: Annotated[int | None, Option(metavar="N", help="Lines in a subtitle.")] = None
+    max_words_per_line: Annotated[int | None, Option(metavar="N", help="Words in a subtitle line.")] = None
+    reading_speed: Annotated[int | None, Option(metavar="N", help="Characters a second in subtitles.")] = None
     highlight_words: Annotated[
         Literal["True", "False"], Option(case_sensitive=False, help="Underline each word as it is spoken.")
-    ] = "False",
-    word_timestamps: Annotated[str, Option(hidden=True)] = "True",  # As in openai-whisper. Words are always timed.
-    quiet: Quiet = False,
-) -> None:
+    ] = "False"
+    word_times: Annotated[bool, Option("--word-times", help="Put each word's start into WebVTT cues.")] = False
+    word_timestamps: Annotated[str, Option(hidden=True)] = "True"  # As in openai-whisper. Words are always timed.
+    quiet: Quiet = False
+
+    def fields_of(self, kind: type[Any]) -> dict[str, Any]:
+        """The values for those fields of a dataclass that the command line has."""
+        values = vars(self) | {"progress": not self.quiet, "highlight_words": self.highlight_words == "True"}
+        return {field.name: values[field.name] for field in fields(kind) if values.get(field.name) is not None}
+
+
+def _run(make_plan: Callable[[bool], Plan], given: _Common) -> None:
     """`make_plan` is told whether channels are speakers."""
-    formats, names = _formats(output_format), _speakers(speakers)
-    check_output_folder(output_dir)
-    style = SubtitleStyle(
-        max_line_width=max_line_width,
-        max_line_count=max_line_count,
-        max_words_per_line=max_words_per_line,
-        highlight_words=highlight_words == "True",
-    )
+    formats, style = _formats(given.output_format), SubtitleStyle(**given.fields_of(SubtitleStyle))
+    check_output_folder(given.output_dir)
 
     from wordclock.pipeline.engine import Engine
+    from wordclock.pipeline.options import Options
     from wordclock.pipeline.outputs import Destination
-    from wordclock.pipeline.parts import DONE, FAILED, Worker
+    from wordclock.pipeline.parts import DONE, FAILED
     from wordclock.pipeline.runs import Run
 
-    engine = Engine(
-        model=model, timer=timer, language=language, device=device, threads=threads, phones=phones, progress=not quiet
-    )
-    worker, statuses = Worker(engine, channels or bool(names), names), {DONE}
-    for message in Run(make_plan(worker.channels), worker, Destination(output_dir, formats, style)):
+    engine, statuses = Engine(**given.fields_of(Options)), {DONE}
+    for message in Run(make_plan(engine.options.channels), engine, Destination(given.output_dir, formats, style)):
         print(f"wordclock: {message.text}", file=sys.stderr)
         statuses.add(message.status)
     raise typer.Exit(FAILED if FAILED in statuses else max(statuses))
 
 
 def _with_common_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the keywords of `_run` in place of the command's `**options`."""
+    """Show Typer the fields of `_Common` in place of the command's `**options`."""
     own = list(inspect.signature(command).parameters.values())[:-1]
-    common = [option for option in inspect.signature(_run).parameters.values() if option.kind is option.KEYWORD_ONLY]
+    common = inspect.signature(_Common).parameters.values()
     command.__signature__ = inspect.Signature([*own, *common])  # type: ignore[attr-defined]
     return command
 
@@ -104,7 +98,7 @@ def transcribe(
     **options: Any,
 ) -> None:
     """Write the words of recordings, with their times."""
-    _run(lambda _: plan_transcribing(inputs), **options)
+    _run(lambda _: plan_transcribing(inputs), _Common(**options))
 
 
 @_with_common_options
@@ -116,4 +110,4 @@ def align(
     **options: Any,
 ) -> None:
     """Time the words of a text that you already have."""
-    _run(lambda channels: plan_aligning(audio, text, channels), **options)
+    _run(lambda channels: plan_aligning(audio, text, channels), _Common(**options))

@@ -19,20 +19,20 @@ def speaker_of(channel: int, speakers: Sequence[str] = ()) -> str:
     return speakers[channel] if channel < len(speakers) else f"Speaker {channel + 1}"
 
 
-def transcribe_channels(audio: Source, transcribe: Work, speakers: Sequence[str] = ()) -> Transcript:
+def on_channel(transcript: Transcript, channel: int | None, speakers: Sequence[str]) -> Transcript:
+    """The transcript with every segment given to a channel and its speaker, if there is one."""
+    return replace(transcript, segments=tuple(_on(channel, segment, speakers) for segment in transcript.segments))
+
+
+def transcribe_channels(audio: Source, transcribe: Work, speakers: Sequence[str]) -> Transcript:
     """Transcribe each channel without the voices that bleed into it."""
     with open_spool(audio) as spool:
         voices = Voices(spool.blocks())
         channels = [channel for channel in range(spool.channels) if not voices.is_silent(channel)] or [0]
-        transcripts = {channel: transcribe(_alone(spool, voices, channel)) for channel in channels}
-    named = [
-        replace(one, segments=tuple(_on(channel, segment, speakers) for segment in one.segments))
-        for channel, one in transcripts.items()
-    ]
-    return merged(named, audio)
+        return merged([on_channel(transcribe(_alone(spool, voices, n)), n, speakers) for n in channels], audio)
 
 
-def align_channels(audio: Source, align: Work, speakers: Sequence[str] = ()) -> Transcript:
+def align_channels(audio: Source, align: Work, speakers: Sequence[str]) -> Transcript:
     """Align one text with the mix, and give each word to the channel on which it was spoken."""
     with open_spool(audio) as spool:
         voices = Voices(spool.blocks())

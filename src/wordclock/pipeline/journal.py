@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, fields
 from importlib.metadata import version
@@ -39,7 +39,7 @@ class Journal:
 
     def __init__(self, plan: Plan, folder: Path, options: Options, settings: object) -> None:
         inputs = sorted({str(path.absolute()) for path in plan.inputs})
-        self._folder = folder / f".wordclock-{digest(ascii(inputs).encode())[:16]}"
+        self._folder = folder / f".wordclock-{_digest(ascii(inputs).encode())[:16]}"
         chosen = {name: value for name, value in asdict(options).items() if name not in _NO_EFFECT_ON_RESULTS}
         models = [choice.folder for choice in (options.named_model, options.named_timer) if choice and choice.folder]
         weights = [_stamp(path) for model in models for path in sorted(model.glob("*"))]
@@ -50,14 +50,14 @@ class Journal:
         stamps = [_stamp(path) for path in (job.audio, job.script) if path]
         rows = [[str(getattr(row, one.name)) for one in fields(row) if one.name != "line"] for row in job.rows]
         made_from = ascii((self._settings, stamps, rows, [path.name for path in outputs]))
-        return digest(made_from.encode()) if all(stamps) else None
+        return _digest(made_from.encode()) if all(stamps) else None
 
     def recall(self, job: Job, outputs: list[Path]) -> Note | None:
         """The job's note, if it was done from the same inputs and its outputs are still as they were written."""
         try:
             note = self.read(job)
             same = note.fingerprint is not None and note.fingerprint == self.fingerprint(job, outputs)
-            return note if same and note.outputs == {path.name: digest(path.read_bytes()) for path in outputs} else None
+            return note if same and note.outputs == {path.name: _file_digest(path) for path in outputs} else None
         except (OSError, ValueError, TypeError):  # There is no note, or the run was killed as it wrote one.
             return None
 
@@ -65,30 +65,51 @@ class Journal:
         return Note(**json.loads(self._path(job.name, ".note").read_bytes()))
 
     def write(self, job: Job, note: Note) -> None:
-        with writing(self._folder):
+        with _writing(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
             self._path(job.name, ".note").write_text(json.dumps(asdict(note)))
 
+    def draft(self, path: Path, pieces: Iterable[str]) -> str:
+        """Write a file here, where a kill leaves no stray one among the results. Gives its digest."""
+        with self._open_draft(path) as file:
+            file.writelines(piece.encode() for piece in pieces)
+        return _file_digest(self._path(path, ".draft"))
+
+    def publish(self, path: Path) -> None:
+        """Move a draft to its place, so that it appears whole or not at all."""
+        with _writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._path(path, ".draft").replace(path)
+
     @contextmanager
     def create(self, path: Path) -> Iterator[BufferedIOBase]:
-        """Open a file that appears whole or not at all. Until then it lies here, so a kill leaves no stray file."""
-        draft = self._path(path, ".draft")
-        with writing(path):
-            with draft.open("wb") as file:
-                yield file
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft.replace(path)
+        """Open a draft that is published when it is closed."""
+        with self._open_draft(path) as file:
+            yield file
+        self.publish(path)
 
     def clear(self) -> None:
         with suppress(FileNotFoundError):
             shutil.rmtree(self._folder)
 
+    @contextmanager
+    def _open_draft(self, path: Path) -> Iterator[BufferedIOBase]:
+        with _writing(path):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with self._path(path, ".draft").open("wb") as file:
+                yield file
+
     def _path(self, name: Path, suffix: str) -> Path:
-        return self._folder / (digest(bytes(name))[:32] + suffix)
+        return self._folder / (_digest(bytes(name))[:32] + suffix)
 
 
-def digest(data: bytes) -> str:
+def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
+
+
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _stamp(path: Path) -> tuple[int, ...] | None:
@@ -101,7 +122,7 @@ def _stamp(path: Path) -> tuple[int, ...] | None:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[None]:
+def _writing(path: Path) -> Iterator[None]:
     """Turn what goes wrong in making a file into an OutputError that names it."""
     try:
         yield

@@ -1,6 +1,6 @@
 """Timing the rows of one job: a whole recording, or its parts, for which it is decoded once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,7 +10,7 @@ from wordclock.audio.spool import Spool, open_spool
 from wordclock.errors import InputError, OutputError, WordclockError
 from wordclock.formats.corpora.rows import Row
 from wordclock.formats.scripts import Script, read_script
-from wordclock.pipeline.channels import align_channels, speaker_of, transcribe_channels
+from wordclock.pipeline.channels import on_channel
 from wordclock.pipeline.corpus import Job
 from wordclock.pipeline.engine import Engine
 from wordclock.pipeline.merging import merged, shifted
@@ -53,55 +53,46 @@ class Outcome:
         return merged(list(self.transcripts.values()), job.audio) if job.rows[0].is_part else self.transcripts[0]
 
 
-@dataclass(frozen=True)
-class Worker:
-    """With `channels`, each channel is a speaker. `speakers` names them."""
+def time_job(engine: Engine, job: Job, threads: int) -> Outcome:
+    """The job's rows, `threads` at once. One that fails does not stop the others."""
+    outcome = Outcome()
+    with outcome.attempt(job.audio):
+        if job.rows[0].is_part:
+            _time_parts(engine, job, threads, outcome)
+        else:
+            (row,) = job.rows
+            transcript = _time(engine, row, job.audio, read_script(job.script) if job.script else row.text)
+            outcome.transcripts[0] = _spoken_by(transcript, row.speaker) if row.listing else transcript
+            outcome.messages += _mismatch(str(job.audio), transcript)
+    return outcome
 
-    engine: Engine
-    channels: bool = False
-    speakers: Sequence[str] = ()
 
-    def time(self, job: Job, threads: int) -> Outcome:
-        """The job's rows, `threads` at once. One that fails does not stop the others."""
-        outcome = Outcome()
-        with outcome.attempt(job.audio):
-            if job.rows[0].is_part:
-                self._time_parts(job, threads, outcome)
-            else:
-                (row,) = job.rows
-                transcript = self._time(row, job.audio, read_script(job.script) if job.script else row.text)
-                outcome.transcripts[0] = _spoken_by(transcript, row.speaker) if row.listing else transcript
-                outcome.messages += _mismatch(str(job.audio), transcript)
-        return outcome
+def _time_parts(engine: Engine, job: Job, threads: int, outcome: Outcome) -> None:
+    mixed = not engine.options.channels and all(row.channel is None for row in job.rows)
+    with open_spool(job.audio, mixed) as spool:
+        parts = map_ahead(partial(_time_part, engine, spool), job.rows, min(threads, len(job.rows)))
+        for index, part in enumerate(engine.progress.track(f"Parts of {job.audio}", parts, len(job.rows))):
+            outcome.messages += part.messages
+            if part.transcripts:
+                outcome.transcripts[index] = part.transcripts[0]
 
-    def _time_parts(self, job: Job, threads: int, outcome: Outcome) -> None:
-        mixed = not self.channels and all(row.channel is None for row in job.rows)
-        with open_spool(job.audio, mixed) as spool:
-            parts = map_ahead(partial(self._time_part, spool), job.rows, min(threads, len(job.rows)))
-            for index, part in enumerate(self.engine.progress.track(f"Parts of {job.audio}", parts, len(job.rows))):
-                outcome.messages += part.messages
-                if part.transcripts:
-                    outcome.transcripts[index] = part.transcripts[0]
 
-    def _time_part(self, spool: Spool, row: Row) -> Outcome:
-        outcome, name = Outcome(), f"{row.audio} at {row.start:.2f} s"
-        with outcome.attempt(name):
-            transcript = self._time(row, spool.part(f"{row.place}: {name}", row.start, row.end, row.channel), row.text)
-            if row.channel is not None and spool.channels > 1:
-                voice = {"channel": row.channel, "speaker": speaker_of(row.channel, self.speakers)}
-                transcript = replace(transcript, segments=tuple(replace(s, **voice) for s in transcript.segments))
-            outcome.transcripts[0] = shifted(_spoken_by(transcript, row.speaker), row.start, round(spool.seconds, 3))
-            outcome.messages += _mismatch(name, transcript)
-        return outcome
+def _time_part(engine: Engine, spool: Spool, row: Row) -> Outcome:
+    outcome, name = Outcome(), f"{row.audio} at {row.start:.2f} s"
+    with outcome.attempt(name):
+        transcript = _time(engine, row, spool.part(f"{row.place}: {name}", row.start, row.end, row.channel), row.text)
+        if spool.channels > 1:
+            transcript = on_channel(transcript, row.channel, engine.options.speakers)
+        outcome.transcripts[0] = shifted(_spoken_by(transcript, row.speaker), row.start, round(spool.seconds, 3))
+        outcome.messages += _mismatch(name, transcript)
+    return outcome
 
-    def _time(self, row: Row, audio: Source, text: str | Script | None) -> Transcript:
-        def work(sound: Source) -> Transcript:
-            engine = self.engine
-            return engine.transcribe(sound, row.language) if text is None else engine.align(sound, text, row.language)
 
-        if not self.channels or row.channel is not None:
-            return work(audio)
-        return (transcribe_channels if text is None else align_channels)(audio, work, self.speakers)
+def _time(engine: Engine, row: Row, audio: Source, text: str | Script | None) -> Transcript:
+    channels = engine.options.channels and row.channel is None
+    if text is None:
+        return engine.transcribe(audio, row.language, channels)
+    return engine.align(audio, text, row.language, channels)
 
 
 def _spoken_by(transcript: Transcript, speaker: str | None) -> Transcript:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from wordclock.audio.media import read_header
-from wordclock.formats import render
+from wordclock.formats import FORMATS, _pieces, render
 from wordclock.formats.corpora.kinds import CORPUS_FORMATS
 from wordclock.pipeline.clips import clips_of
 from wordclock.pipeline.corpus import Job, Plan
-from wordclock.pipeline.journal import Journal, Note, digest, writing
+from wordclock.pipeline.engine import Engine
+from wordclock.pipeline.journal import Journal, Note
 from wordclock.pipeline.outputs import Destination, Outputs
-from wordclock.pipeline.parts import DONE, FAILED, Message, Outcome, Worker
+from wordclock.pipeline.parts import DONE, FAILED, Message, Outcome, time_job
 from wordclock.runtime.threads import map_ahead
 from wordclock.transcript import Transcript
 
@@ -18,17 +19,17 @@ from wordclock.transcript import Transcript
 class Run:
     """Iterate once to do the jobs. It yields what the user has to be told."""
 
-    def __init__(self, plan: Plan, worker: Worker, destination: Destination) -> None:
-        self._plan, self._worker, self._style = plan, worker, destination.style
+    def __init__(self, plan: Plan, engine: Engine, destination: Destination) -> None:
+        self._plan, self._engine, self._style = plan, engine, destination.style
         self._outputs = Outputs(plan, destination)
-        settings = (worker.channels, worker.speakers, destination.style, bool(self._outputs.corpora))
-        self._journal = Journal(plan, destination.folder, worker.engine.options, settings)
+        settings = destination.style, bool(self._outputs.corpora)
+        self._journal = Journal(plan, destination.folder, engine.options, settings)
         self._noted: set[Path] = set()
 
     def __iter__(self) -> Iterator[Message]:
         yield from (Message(str(error)) for error in self._plan.errors)
         yield from self._skip_what_is_done()
-        engine, jobs = self._worker.engine, [job for job in self._plan.jobs if job.name not in self._noted]
+        engine, jobs = self._engine, [job for job in self._plan.jobs if job.name not in self._noted]
         at_once = min(engine.threads, len(jobs)) or 1
         outcomes = map_ahead(lambda job: self._do(job, engine.threads // at_once), jobs, at_once)
         for messages in engine.progress.track("Files", outcomes, len(jobs)) if len(jobs) > 1 else outcomes:
@@ -50,7 +51,7 @@ class Run:
     def _do(self, job: Job, threads: int) -> list[Message]:
         paths = self._outputs.of(job)
         fingerprint = self._journal.fingerprint(job, list(paths.values()))  # Before the inputs are read.
-        outcome = self._worker.time(job, threads)
+        outcome = time_job(self._engine, job, threads)
         if outcome.transcripts:
             with outcome.attempt(job.audio):
                 self._write(job, outcome, paths, fingerprint)
@@ -58,27 +59,27 @@ class Run:
 
     def _write(self, job: Job, outcome: Outcome, paths: dict[str, Path], fingerprint: str | None) -> None:
         """The note goes first, so that a job whose files are all there is never done again. One with a failure is."""
-        files, transcript = {}, outcome.whole(job)
+        digests, transcript = {}, outcome.whole(job)
         for format, path in paths.items():
             with outcome.attempt(job.audio):
-                files[path] = self._render(transcript, format, path)
+                digests[path] = self._journal.draft(path, self._text(transcript, format, path))
         listed = outcome.transcripts if self._outputs.corpora else {}
         note = Note(
             fingerprint if all(message.status != FAILED for message in outcome.messages) else None,
-            outputs={path.name: digest(data) for path, data in files.items()},
+            outputs={path.name: digest for path, digest in digests.items()},
             messages=[(message.text, message.status) for message in outcome.messages],
             results=[(index, render(part, "json")) for index, part in listed.items()],
             header=list(read_header(job.audio)) if listed else [],
         )
         self._journal.write(job, note)
         self._noted.add(job.name)
-        for path, data in files.items():
-            with self._journal.create(path) as file:
-                file.write(data)
+        for path in digests:
+            with outcome.attempt(path):
+                self._journal.publish(path)
 
-    def _render(self, transcript: Transcript, format: str, path: Path) -> bytes:
-        with writing(path):
-            return render(transcript, format, name=path.stem, style=self._style).encode()
+    def _text(self, transcript: Transcript, format: str, path: Path) -> Iterator[str]:
+        """Made only as it is written, so that an error in it names the file."""
+        yield from _pieces(transcript, FORMATS[format], path.stem, self._style)
 
     def _write_corpora(self) -> list[Message]:
         """They are made from the notes alone, and so come out the same whether or not the run was broken."""
