@@ -1,72 +1,119 @@
-"""Finding a text in a recording whose language has no `hmm` timer."""
+"""Finding a text in a recording whose language has no `hmm` timer, by broad classes of sound."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from rapidfuzz import fuzz
 
 from wordclock.align.anchors import find_anchors
-from wordclock.text.speakers import speaker_for
+from wordclock.align.hmm import SILENT, GraphBuilder, viterbi
+from wordclock.audio.grid import Floats, to_seconds
+from wordclock.pipeline.likeness import BROAD, Likeness
+from wordclock.text.coarse import ANY, CONSONANTS, coarse_sounds
+from wordclock.text.speakers import Sounds, likeliest
+from wordclock.timers.hmm.graphs import FILLER, Costs, Spoken, word_graph
+from wordclock.timers.hmm.states import PAUSE, STATES_PER_PHONE
+from wordclock.timers.hmm.stretches import place_between, words_at
 from wordclock.timers.hmm.tape import Tape
 from wordclock.timers.hmm.timer import HmmTimer
 from wordclock.transcript import Word
 
-_SHORT_TEXT = 150  # Sounds. A text this short may be too short for anchors,
-_ALIKE = 50  # so it need only be this alike, in percent, to some part of what was recognised.
-_NEAR = 40  # Sounds from an anchor within which a word counts as heard.
-_EVEN_PACE = 0.4  # Between two anchors, the most by which the counts of written and recognised sounds may differ.
+_COSTS = Costs(hurried_phone=5, filler=15, skip=28, skip_more=4)
+_EVEN_FIT = 0.7  # A sound's mean score, between that of a right text and that of a wrong one.
+_BREAK = 4.0  # The evidence that it takes to believe in a change between text that is spoken and text that is not.
+_LONGEST_SOUND = 20  # Frames.
+_UNEXPLAINED = 0.1  # The evidence against the text from each frame of filler, or of a sound that goes on longer.
+_NEVER = -1000.0
+_DOUBTFUL_FIT, _SLOPE = 0.3, 2.5  # Where one word's probability is a half, and its log-odds for each nat of fit.
+_AROUND = 30  # Consonants on each side of an anchor,
+_ALIKE = 68  # which must be this alike, in percent.
+
+
+class _Found(NamedTuple):
+    edges: tuple[int, int]
+    probability: float
+    lead: float = 0.0
 
 
 def locate(
     texts: Sequence[str], recognised: Sequence[Word], language: str, tape: Tape, listener: HmmTimer
 ) -> list[Word]:
-    """Rough times for written words, from the recognised words that sound like them."""
-    codes: dict[str, int] = {}
-    written, heard = (
-        [
-            bytes(codes.setdefault(phone, len(codes) % 256) for spoken in (sounds or [()])[0] for phone in spoken[0])
-            for sounds in speaker_for(language).sounds(words)
-        ]
-        for words in (texts, [word.text for word in recognised])
-    )
-    flat_written, flat_heard = b"".join(written), b"".join(heard)
-    here, there = find_anchors(np.frombuffer(flat_heard, np.uint8), np.frombuffer(flat_written, np.uint8))
-    edges = np.cumsum([0, *map(len, written)])
-    if len(here):  # Past the outer anchors, both go on at the same pace.
-        here, there = (np.concatenate([[at[0] - _NEAR], at, [at[-1] + _NEAR]]) for at in (here, there))
-        span = np.searchsorted(there, edges[:-1]).clip(1, len(there) - 1)
-        steps, heard_steps = np.diff(there)[span - 1], np.diff(here)[span - 1]
-        near = np.minimum(abs(edges[:-1] - there[span]), abs(edges[:-1] - there[span - 1]))
-        inside = (there[0] <= edges[:-1]) & (edges[:-1] <= there[-1])
-        found = inside & ((steps <= _NEAR) | (near <= 1) | (abs(steps - heard_steps) <= _EVEN_PACE * steps))
-    else:
-        match = fuzz.partial_ratio_alignment(flat_written, flat_heard) if len(flat_written) <= _SHORT_TEXT else None
-        found = np.full(len(texts), bool(match and match.score >= _ALIKE and flat_heard))
-        here = np.array([match.dest_start, match.dest_end] if match else [0, 0])
-        there = edges[[0, -1]]
-    if not found.any():
-        return [Word(text, 0.0, 0.0, 0.0, heard=False) for text in texts]
-    moments = np.array(
-        [
-            np.linspace(word.start, word.end, len(sounds) + 1)[n : n + 2]
-            for word, sounds in zip(recognised, heard, strict=True)
-            for n in range(len(sounds))
-        ]
-    )
-    firsts, lasts = (
-        np.interp(at, there, here).round().astype(int).clip(0, len(moments) - 1) for at in (edges[:-1], edges[1:] - 1)
-    )
+    """Times for written words. `tape` has the scores of `listener`, an English model."""
+    sounds = coarse_sounds(texts, language)
+    likeness = Likeness(recognised, language, tape, listener.inventory)
+    spoken = [Spoken(BROAD.encode(ways), _COSTS) for ways in sounds]
+
+    def search(start: int, end: int, numbers: Sequence[int]) -> list[_Found | None]:
+        return _search(likeness.scores(start, min(end, tape.frames)), [spoken[n] for n in numbers])
+
+    words, position = [], 0.0
+    placed = place_between(_anchors(sounds, likeness), len(texts), tape.frames, search)
+    for text, (origin, at) in zip(texts, placed, strict=True):
+        start, position = (to_seconds(origin + edge) for edge in at.edges) if at else (position, position)
+        words.append(Word(text, start, position, at.probability if at else 0.0, heard=bool(at)))
+    return words
+
+
+def _anchors(sounds: Sequence[Sounds], likeness: Likeness) -> list[tuple[int, int]]:
+    """Words whose consonants were recognised, each with a frame. Some scripts write no vowels."""
+    written = ["".join(c for c in "".join(likeliest(ways)).lower() if c in CONSONANTS).encode() for ways in sounds]
+    kept = [n for n, sound in enumerate(likeness.heard) if sound in CONSONANTS]
+    heard, text = "".join(likeness.heard[n] for n in kept).encode(), b"".join(written)
+    here, there = find_anchors(np.frombuffer(heard, np.uint8), np.frombuffer(text, np.uint8))
     return [
-        Word(
-            text,
-            float(moments[first, 0]),
-            float(moments[last, 1]),
-            _agreement(sounds, flat_heard[first : last + 1]),
-            heard=bool(ok and sounds),
-        )
-        for text, sounds, first, last, ok in zip(texts, written, firsts, lasts, found, strict=True)
+        (word, int(likeness.edges[kept[a], 0]))
+        for word, a, b in zip(words_at(written, there), here, there, strict=True)
+        if fuzz.ratio(heard[a : a + _AROUND], text[b : b + _AROUND]) >= _ALIKE
+        or fuzz.ratio(heard[max(a - _AROUND, 0) : a], text[max(b - _AROUND, 0) : b]) >= _ALIKE
     ]
 
 
-def _agreement(written: bytes, heard: bytes) -> float:
-    return round(fuzz.ratio(written, heard) / 100, 3)
+def _search(scores: Floats, words: Sequence[Spoken]) -> list[_Found | None]:
+    lattice = word_graph(words)
+    path = viterbi(scores, lattice.graph)
+    if not len(path):
+        return [None] * len(words)
+    columns = lattice.graph.columns[path]
+    starts, ends = np.searchsorted(path, lattice.starts), np.searchsorted(path, lattice.ends)
+    fits, counts = _fits(scores, columns, np.diff(path, prepend=-1) != 0, starts, ends)
+    textless = np.cumsum(np.append(0, (columns == FILLER) & (scores[:, FILLER] > scores[:, PAUSE])))
+    gaps = textless[np.append(starts, len(path))] - textless[np.append(0, ends)]
+    evidence = np.where(ends > starts, counts * (fits - _EVEN_FIT), [_NEVER * bool(word.states) for word in words])
+    believed = _believed(evidence, -_UNEXPLAINED * gaps) & (ends > starts)
+    chances = (1 / (1 + np.exp(_SLOPE * (_DOUBTFUL_FIT - fits)))).round(3).tolist()
+    return [_Found((int(starts[n]), int(ends[n])), chances[n]) if ok else None for n, ok in enumerate(believed)]
+
+
+def _fits(
+    scores: Floats,
+    columns: NDArray[np.int32],
+    entered: NDArray[np.bool_],
+    starts: NDArray[np.intp],
+    ends: NDArray[np.intp],
+) -> tuple[Floats, NDArray[np.intp]]:
+    """Each word's mean score over its known sounds, and how many those are. A short sound counts as a long one does."""
+    firsts = np.flatnonzero(entered & ((columns <= PAUSE) | (columns % STATES_PER_PHONE == 1)))
+    lengths = np.diff(firsts, append=len(scores))
+    means = np.add.reduceat(scores[np.arange(len(scores)), columns], firsts) / lengths
+    means -= _UNEXPLAINED * (lengths - _LONGEST_SOUND).clip(0)
+    known = (columns[firsts] > PAUSE) & (columns[firsts] != BROAD.first_state[ANY])
+    lows, highs = np.searchsorted(firsts[known], starts), np.searchsorted(firsts[known], ends)
+    totals, counts = np.cumsum(np.append(0, means[known])), highs - lows
+    return np.where(counts, (totals[highs] - totals[lows]) / counts.clip(1), _EVEN_FIT), counts
+
+
+def _believed(evidence: Floats, gaps: Floats) -> NDArray[np.bool_]:
+    """Which words are spoken. A few words of any text fit any speech, so it takes a run of them.
+
+    `gaps` is the evidence of what lies before each word, and after the last.
+    """
+    builder = GraphBuilder()
+    start, unspoken, spoken = builder.add(SILENT), 1, 2
+    builder.add(0, (start, 0.0), (spoken, _BREAK))
+    builder.add(1, (start, 0.0), (unspoken, _BREAK))
+    builder.add(SILENT, (unspoken, 0.0), (spoken, 0.0))
+    steps = np.zeros((len(evidence) + len(gaps), 2), np.float32)
+    steps[::2, 1], steps[1::2, 1] = gaps, evidence
+    return np.asarray(viterbi(steps, builder.graph())[1::2] == spoken)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from wordclock.audio.grid import to_frames, to_seconds
 from wordclock.audio.window import Window
@@ -10,11 +11,14 @@ from wordclock.transcript import Word
 
 _PADDING = 0.8  # Seconds on each side of a window's words.
 _LONG_GAP = 3.0
+_MOST_TOKENS = 420  # Of Whisper's 448 positions.
+_TOKENS_PER_DIGIT, _TOKENS_PER_ASCII, _TOKENS_PER_OTHER = 4, 0.4, 1.2  # Characters, in the costlier languages.
 
 
 def stretches(reel: Reel, words: Sequence[Word], longest: float) -> Iterator[tuple[Window, list[Word]]]:
     """Windows that do not overlap, cut in the widest gaps between the heard words, each with its own words."""
     heard = [word for word in words if word.heard]
+    tokens = [0, *accumulate(_tokens(word.text) for word in heard)]
     first = floor = 0
     while first < len(heard):
         last = first + 1
@@ -22,6 +26,7 @@ def stretches(reel: Reel, words: Sequence[Word], longest: float) -> Iterator[tup
             last < len(heard)
             and heard[last].end - heard[first].start <= longest - 2 * _PADDING
             and heard[last].start - heard[last - 1].end < _LONG_GAP
+            and tokens[last + 1] - tokens[first] <= _MOST_TOKENS
         ):
             last += 1
         if last < len(heard):
@@ -37,6 +42,12 @@ def stretches(reel: Reel, words: Sequence[Word], longest: float) -> Iterator[tup
             [replace(w, start=w.start - origin, end=w.end - origin) for w in heard[first:last]],
         )
         first = last
+
+
+def _tokens(text: str) -> float:
+    return sum(
+        _TOKENS_PER_DIGIT if c.isdigit() else _TOKENS_PER_ASCII if c.isascii() else _TOKENS_PER_OTHER for c in text
+    )
 
 
 def merged(words: Sequence[Word], timed: Iterator[Word]) -> Iterator[Word]:

@@ -1,21 +1,19 @@
 """From written words to the ways that they may sound, in English, Mandarin, or any language by its letters."""
 
-import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol, TypeVar
 
 from wordclock.text.lexicon import Pronunciation, english_lexicon
+from wordclock.text.numerals import in_words
 from wordclock.text.spoken import readings
-
-if TYPE_CHECKING:
-    from unicode_rbnf import RbnfEngine
 
 Sounds = tuple[tuple[tuple[Pronunciation, ...], ...], ...]
 """How a written word may sound: its readings, the spoken words of each, and the pronunciations of each of those."""
 
-_LONGEST_WORD = 100  # Characters. The rest of a longer word is not voiced.
+Phone = TypeVar("Phone", str, int)
+
 _MOST_HETERONYMS = 3
 
 
@@ -31,7 +29,7 @@ def speaker_for(language: str) -> Speaker:
     return Mandarin(language) if language == "zh" else Letters(language)
 
 
-def likeliest(sounds: Sounds) -> Pronunciation:
+def likeliest(sounds: Sequence[Sequence[Sequence[Sequence[Phone]]]]) -> tuple[Phone, ...]:
     """The phones of a word's first reading, each part in its first pronunciation."""
     return tuple(phone for spoken in (sounds or [()])[0] for phone in spoken[0])
 
@@ -53,17 +51,15 @@ class Letters:
         self._language = language
 
     def sounds(self, words: Sequence[str]) -> list[Sounds]:
-        plain = (unicodedata.normalize("NFKC", word.strip()[:_LONGEST_WORD]).lower() for word in words)
-        spoken = (self._voice(re.sub(r"\d{1,12}", self._number, word)) for word in plain)
-        return [(reading,) if reading else () for reading in spoken]
+        return [tuple(dict.fromkeys(filter(None, map(self._read, ways)))) for ways in in_words(words, self._language)]
+
+    def _read(self, phrase: str) -> tuple[tuple[Pronunciation, ...], ...]:
+        words = unicodedata.normalize("NFKC", phrase).lower().split()
+        return tuple(spoken for word in words for spoken in self._voice(word))
 
     def _voice(self, word: str) -> tuple[tuple[Pronunciation, ...], ...]:
         letters = tuple(letter for letter in word if unicodedata.category(letter)[0] in "LM")
         return ((letters,),) if letters else ()
-
-    def _number(self, digits: re.Match[str]) -> str:
-        rules = _number_rules(self._language)
-        return rules.format_number(int(digits[0])).text if rules else ""
 
 
 class Mandarin(Letters):
@@ -81,10 +77,3 @@ def _syllables(character: str) -> tuple[Pronunciation, ...]:
     found = pinyin(character, Style.NORMAL, heteronym=True, errors="ignore")
     spellings = found[0][:_MOST_HETERONYMS] if found else []
     return tuple(tuple(filter(None, (to_initials(one), to_finals(one) or "en"))) for one in spellings)
-
-
-@cache
-def _number_rules(language: str) -> "RbnfEngine | None":
-    from unicode_rbnf import RbnfEngine
-
-    return RbnfEngine.for_language(language) if language in RbnfEngine.get_supported_languages() else None

@@ -4,15 +4,22 @@ import re
 import unicodedata
 from itertools import pairwise
 
-_HAN = re.compile("[\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
-_SPOKEN_SYMBOLS = "&%+=@×÷±°$€£¥¢₹§"
+from wordclock.text.amounts import SIGNS
+from wordclock.text.syllables import SYLLABLE
+
+HAN = re.compile("[\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
+_SPOKEN_SYMBOLS = "&+=@×÷±¢§％٪￥" + "".join(SIGNS)
 _OPENERS = "¿¡"
-_FULL_WIDTH_BREAKS = "，。、；：！？"
+_FULL_STOPS = "。｡！？।॥؟۔։።፧។៕။།༎\u037e"
+_BREAKS = "—―…，、､；：،؛፡፣፤၊་༌" + _FULL_STOPS
+# The Greek question mark and the Armenian full stop, as keyboards type them.
+_LOOK_ALIKE = re.compile("[ά-ώ];|[ա-և]:")
 _CLOSERS = "\"'”’»)]}」』）》*_"
 
 # Words are found in a string that has one class letter for each character of the text:
-# h Han, a other letter, 0 digit, $ spoken symbol, m combining mark, ( opening mark, ! mark that parts two words,
-# ~ en dash, "-" and "." themselves, "," other punctuation, / line break, and a space for other white space.
+# h Han or the start of an unspaced syllable, m combining mark or the rest of such a syllable, a other letter, 0 digit,
+# $ spoken symbol, ( opening mark, ! mark that parts two words, ~ en dash, "-" and "." themselves,
+# "," other punctuation, / line break, and a space for other white space.
 _WORD = re.compile(r"hm*|[a0$](?:[a0$m,(]|-(?!-)|\.(?!\.)|(?<=0)~(?=[0$]))*")
 
 _TITLES = "mr mrs ms mx messrs dr prof rev fr hon gen col capt lt sgt gov sen rep pres st mt ft"
@@ -24,10 +31,12 @@ _INITIALS = re.compile(r"[A-HJ-Z]|(?:[A-Z]\.)+[A-Z]")
 def split_words(text: str) -> list[str]:
     """Cut `text` into words that join to `text.strip()`, or into none if nothing in it can be spoken.
 
-    A word carries its leading white space and its punctuation. Each Han character is a word.
+    A word carries its leading white space and its punctuation. Each Han character is a word, and so is each syllable
+    of kana, Thai, Lao, Khmer, Myanmar and Tibetan.
     """
     text = text.strip()
-    classes = text.translate({ord(character): _classify(character) for character in set(text)})
+    uniform = SYLLABLE.sub(lambda syllable: "一".ljust(len(syllable[0]), "\u0301"), text)  # As a Han with marks.
+    classes = uniform.translate({ord(character): _classify(character) for character in set(uniform)})
     spans = [match.span() for match in _WORD.finditer(classes)]
     if not spans:
         return []
@@ -38,7 +47,7 @@ def split_words(text: str) -> list[str]:
 def ends_sentence(word: str, following: str) -> bool:
     """Whether a sentence ends with `word`, given the word after it (empty at the end of the text)."""
     word = word.strip().rstrip(_CLOSERS + " \u00a0")
-    if word.endswith(("。", "！", "？")):
+    if word.endswith(tuple(_FULL_STOPS)) or _LOOK_ALIKE.fullmatch(word[-2:]):
         return True
     upcoming = next(filter(str.isalnum, following), "")
     if word.endswith(("...", "…")):
@@ -47,7 +56,7 @@ def ends_sentence(word: str, following: str) -> bool:
         return False
     if not upcoming:
         return True
-    if upcoming.islower():
+    if upcoming.islower() and upcoming.title() != upcoming:  # Georgian starts no sentence with a capital.
         return False
     if not word.endswith("."):
         return True
@@ -58,7 +67,7 @@ def ends_sentence(word: str, following: str) -> bool:
 
 def _classify(character: str) -> str:
     category = unicodedata.category(character)
-    if _HAN.match(character):
+    if HAN.match(character):
         return "h"
     if category[0] in "LNM":
         return {"L": "a", "N": "0", "M": "m"}[category[0]]
@@ -68,7 +77,7 @@ def _classify(character: str) -> str:
         return "$"
     if category in ("Ps", "Pi") or character in _OPENERS:
         return "("
-    if character in "—―…" + _FULL_WIDTH_BREAKS:
+    if character in _BREAKS:
         return "!"
     return {"-": "-", ".": ".", "–": "~"}.get(character, ",")
 

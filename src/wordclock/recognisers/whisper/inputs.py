@@ -1,7 +1,7 @@
 """What Whisper reads, in training and in use: Whisper's features, and a text laid out word by word."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +11,17 @@ from tokenizers import Tokenizer
 from wordclock.audio.features import mel_filters
 from wordclock.audio.grid import HOP, Floats
 from wordclock.errors import ModelError
+from wordclock.text.numerals import in_words
+from wordclock.text.romanising import MAYBE_VOWEL, romanised
 
 WINDOW_FRAMES = 3000
 UNSPACED = ("zh", "ja")  # Languages whose texts Whisper does not begin with a space.
 _FFT_SIZE = 400
 _RANGE = 8.0  # Powers of ten below the loudest value.
 _QUIETEST_PEAK = 0.02  # Quieter audio is turned up to this, as Whisper's features depend on the level.
-_LONGEST_WORD = 60  # Characters.
+_LONGEST_WORD = 150  # Characters, which a number may need.
+# From Armenian to Khmer, less Hebrew and Arabic. Whisper hardly reads these, and takes up to three tokens a letter.
+_COSTLY_SCRIPT = re.compile("[\u0530-\u058f\u0900-\u10ff\u1200-\u137f\u1780-\u17ff]")
 _PARTS = re.compile(r"(?s)(.*?)([\"'”’»)\]」』—–…\s]*)(?:([,.?!，。？！、])\W*)?")
 
 
@@ -55,7 +59,7 @@ def lay_out(tokenizer: Tokenizer, language: str, words: Sequence[str], task: str
     """Each word has tokens of its own, in the style that Whisper writes: no shouting, and one plain mark after it."""
     tokens, rows = prompt(tokenizer, language, task), []
     shouted = "".join(words).isupper()
-    for n, word in enumerate(words):
+    for n, word in enumerate(words if language == "en" or task == "translate" else _as_said(words, language)):
         spaced = word[0].isspace() if n else language not in UNSPACED
         written = word.strip().lstrip("\"'“‘«([¿¡-–— ")[:_LONGEST_WORD].replace("|", "") or "a"
         parts = _PARTS.fullmatch(written.lower() if shouted else written)
@@ -64,3 +68,13 @@ def lay_out(tokenizer: Tokenizer, language: str, words: Sequence[str], task: str
         rows.append((len(tokens) - 1, len(tokens), len(tokens) + len(own) - 1, len(tokens) + len(own)))
         tokens += own + tokenizer.encode(parts[3] or "", add_special_tokens=False).ids
     return Layout([*tokens, special(tokenizer, "endoftext")], np.array(rows, np.int64))
+
+
+def _as_said(words: Sequence[str], language: str) -> Iterator[str]:
+    """Numbers are spelled out, so that their tokens last as long as their sound, and costly scripts are romanised."""
+    for word, (said, *_) in zip(words, in_words(words, language), strict=True):
+        if _COSTLY_SCRIPT.search(said):
+            latin = (romanised(part, language) for part in said.split())
+            yield "".join(" " + re.sub(f"(?<=...){MAYBE_VOWEL}$", "", part).replace(MAYBE_VOWEL, "a") for part in latin)
+        else:
+            yield " " * word[0].isspace() + (said.replace(" ", "") if language in UNSPACED else said) or word

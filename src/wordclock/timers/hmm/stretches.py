@@ -1,17 +1,29 @@
 """Timing a text of any length: anchors cut the work into stretches, and each is searched whole."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Protocol, TypeVar
 
 import numpy as np
 
-from wordclock.align.anchors import find_anchors
+from wordclock.align.anchors import Indices, find_anchors
 from wordclock.audio.grid import Floats, to_frames
+from wordclock.text.speakers import likeliest
 from wordclock.timers.hmm.graphs import Spoken
 from wordclock.timers.hmm.judging import UNHEARD_LEAD, in_good_company
 from wordclock.timers.hmm.search import Placement
 from wordclock.timers.hmm.states import STATES_PER_PHONE
 from wordclock.timers.hmm.tape import Tape
 
+
+class Placed(Protocol):
+    @property
+    def edges(self) -> Sequence[float]: ...
+
+    @property
+    def lead(self) -> float: ...
+
+
+P = TypeVar("P", bound=Placed)
 Search = Callable[[Floats, Sequence[Spoken]], list[Placement | None]]
 
 _SPACING = to_frames(12)  # Between the anchors that are used.
@@ -24,17 +36,33 @@ _OVERRUN_WORDS = 15
 
 def place_all(tape: Tape, words: Sequence[Spoken], search: Search) -> Iterator[tuple[int, Placement | None]]:
     """For each word in turn, the frame that its placement counts from, and the placement."""
+    anchors = _anchors(tape, words) if tape.frames > 2 * _SPACING or len(words) > _MOST_WORDS else []
+    return place_between(
+        anchors,
+        len(words),
+        tape.frames,
+        lambda start, end, some: search(tape.read(start, end), [words[n] for n in some]),
+    )
+
+
+def place_between(
+    anchors: Sequence[tuple[int, int]],
+    count: int,
+    frames: int,
+    search: Callable[[int, int, Sequence[int]], list[P | None]],
+) -> Iterator[tuple[int, P | None]]:
+    """`anchors` are words that are surely heard, each with a frame inside it. `search` takes two frames and words."""
     word = frame = 0
     leads: list[float] = []  # Of the words that are done.
-    for stop_word, stop_frame in [*_anchors(tape, words), (len(words), tape.frames)]:
+    for stop_word, stop_frame in [*_spaced(anchors, count, frames), (count, frames)]:
         while word < stop_word:
             arrives = stop_frame - frame <= _LONGEST
             end = stop_frame + _OVERRUN if arrives else frame + _LONGEST
-            numbers: Sequence[int] = range(word, min(stop_word + _OVERRUN_WORDS, len(words)))
+            numbers: Sequence[int] = range(word, min(stop_word + _OVERRUN_WORDS, count))
             if len(numbers) > _MOST_WORDS:  # Text that is not spoken. What is spoken lies next to an anchor.
                 tail = _MOST_WORDS // 2 if arrives else 0
                 numbers = [*numbers[: _MOST_WORDS - tail], *numbers[len(numbers) - tail :]]
-            found = search(tape.read(frame, end), [words[n] for n in numbers])
+            found = search(frame, end, numbers)
             likely = in_good_company(list(map(_lead, found)), leads)
             safe = (end if arrives else end - _OVERRUN) - frame
             kept = {
@@ -49,26 +77,27 @@ def place_all(tape: Tape, words: Sequence[Spoken], search: Search) -> Iterator[t
             word, frame = done, max(spoken_until, end - 3 * _OVERRUN, frame)
 
 
-def _lead(placement: Placement | None) -> float:
+def _lead(placement: Placed | None) -> float:
     return placement.lead if placement else UNHEARD_LEAD
 
 
-def _anchors(tape: Tape, words: Sequence[Spoken]) -> Iterator[tuple[int, int]]:
-    """Words that are surely heard, each with a frame inside it."""
-    if tape.frames <= 2 * _SPACING and len(words) <= _MOST_WORDS:
-        return
-    likeliest = [
-        bytes(state // STATES_PER_PHONE for spoken in (word.states or [()])[0] for state in spoken[0]) for word in words
-    ]
+def words_at(sounds: Iterable[bytes], positions: Indices) -> list[int]:
+    """The word that each position in their joined sounds lies in."""
+    numbers: list[int] = np.searchsorted(np.cumsum(list(map(len, sounds))), positions, side="right").tolist()
+    return numbers
+
+
+def _anchors(tape: Tape, words: Sequence[Spoken]) -> list[tuple[int, int]]:
+    written = [bytes(state // STATES_PER_PHONE for state in likeliest(word.states)) for word in words]
     heard, frames = tape.phones()
-    here, there = find_anchors(heard, np.frombuffer(b"".join(likeliest), np.uint8))
-    numbers = np.searchsorted(np.cumsum([len(phones) for phones in likeliest]), there, side="right")
-    anchors = list(zip(numbers.tolist(), frames[here].tolist(), strict=True))
-    # An anchor is used when waiting for the next would make the stretch long, so both sides of a gap have one.
+    here, there = find_anchors(heard, np.frombuffer(b"".join(written), np.uint8))
+    return list(zip(words_at(written, there), frames[here].tolist(), strict=True))
+
+
+def _spaced(anchors: Sequence[tuple[int, int]], count: int, frames: int) -> Iterator[tuple[int, int]]:
+    """An anchor is used when waiting for the next would make the stretch long, so both sides of a gap have one."""
     last_word = last_frame = 0
-    for (number, frame), (next_number, next_frame) in zip(
-        anchors, [*anchors[1:], (len(words), tape.frames)], strict=False
-    ):
+    for (number, frame), (next_number, next_frame) in zip(anchors, [*anchors[1:], (count, frames)], strict=False):
         if next_frame - last_frame > _SPACING or next_number - last_word > _MOST_WORDS // 4:
             yield number, frame
             last_word, last_frame = number, frame

@@ -1,0 +1,71 @@
+"""Words of any language as a few broad classes of sound, on which scripts, accents and recognisers mostly agree."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from wordclock.text.numerals import in_words
+from wordclock.text.romanising import MAYBE_VOWEL, romanised
+from wordclock.text.speakers import Sounds
+from wordclock.text.spoken import readings
+from wordclock.text.words import HAN
+
+# Each class, with the English phones that it may be heard as.
+VOWELS = {
+    "a": "AA AE AH AW AY",
+    "e": "EH EY AE IH AH ER",
+    "i": "IY IH Y EY",
+    "o": "AO OW OY AA AH UH",
+    "u": "UW UH W OW",
+}
+CONSONANTS = {
+    "p": "P B", "t": "T D DH TH", "k": "K G", "f": "F V TH W", "s": "S Z TH", "x": "SH ZH CH JH", "m": "M", "n": "N NG",
+    "l": "L", "r": "R ER D", "h": "HH K",
+}  # fmt: skip
+ANY = "?"
+CLASSES = (*VOWELS, *CONSONANTS, *map(str.upper, CONSONANTS), ANY)  # A vowel may follow a capital.
+
+_CLASS_OF = {"sh": "x", "zh": "x", "ch": "x", "kh": "h", "th": "t", "ph": "p", "ng": "n", "x": "ks"} | dict(
+    zip("bdgqcvwyzj", "ptkkkfuisx", strict=True)
+)
+_LETTER = re.compile(f"([szcktp]h|ng|[a-z])({MAYBE_VOWEL}?)")
+_DIGIT = re.compile(r"\d")
+_LONG_NUMBER = 3  # Digits. It may be a date, a code or a label, which rules do not foresee.
+# An unknown sound may be as short as any other, so these set the least that a word lasts. Zeros are seldom said.
+_SOUNDS_PER_DIGIT = 7
+_SOUNDS_PER_KANJI = 3
+_MOST_UNKNOWN = 60
+_REMEMBERED_WORDS = 50_000
+
+
+def coarse_sounds(words: Sequence[str], language: str) -> list[Sounds]:
+    """How each word may sound. A long number may also be any sounds, and so may a Han character outside Chinese."""
+    if language == "en":
+        spelled: Sequence[Sequence[str]] = [list(map(" ".join, ways)) for ways in readings(words)]
+    else:
+        spelled = in_words(words, language)
+    return [_sounds(word, tuple(ways), language) for word, ways in zip(words, spelled, strict=True)]
+
+
+@lru_cache(_REMEMBERED_WORDS)
+def _sounds(word: str, ways: tuple[str, ...], language: str) -> Sounds:
+    voiced = (
+        filter(None, (_classes(part, language) for part in way.split())) for way in ways if not _DIGIT.search(way)
+    )
+    known = tuple(filter(None, dict.fromkeys(tuple((tuple(part),) for part in way) for way in voiced)))
+    digits = [int(digit) for digit in _DIGIT.findall(word)]
+    if language != "zh" and HAN.search(word):
+        unknown = _SOUNDS_PER_KANJI
+    elif len(digits) >= _LONG_NUMBER or not known:
+        unknown = min(_SOUNDS_PER_DIGIT * sum(map(bool, digits)) or sum(map(str.isalnum, word)), _MOST_UNKNOWN)
+    else:
+        return known
+    return (*known, (((ANY,) * unknown,),)) if unknown else known
+
+
+def _classes(word: str, language: str) -> str:
+    def classify(match: re.Match[str]) -> str:
+        sound = _CLASS_OF.get(match[1], match[1])
+        return sound.upper() if match[2] and sound not in VOWELS else sound
+
+    return re.sub(r"(.)\1+", r"\1", "".join(map(classify, _LETTER.finditer(romanised(word, language)))))
