@@ -206,6 +206,13 @@ def test_lhotse_finds_a_recording_to_be_as_we_describe_it(command, name, rate):
     lhotse.validate(described, read_data=True)
 
 
+def test_a_row_that_cannot_be_listed_does_not_spoil_the_corpus(command):
+    rows = [{"audio": str(SAMPLE), "text": SAMPLE_TEXT, "id": id} for id in ("caf\udce9", "good")]
+    Path("rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    status, _, (error,) = command("align", "rows.jsonl", "-q", "-f", "nemo")
+    assert (status, "not UTF-8" in error, [row["id"] for row in records("nemo.jsonl")]) == (1, True, ["good"])
+
+
 def test_a_long_recording_is_listed_by_its_segments(command):
     story = read(STORY[:2]) + silence(30)
     Path("a.txt").write_text(story.text)

@@ -3,32 +3,54 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TypedDict
 
-from wordclock.audio.media import Header
+from wordclock.audio.media import Header, read_header
+from wordclock.errors import InputError
+from wordclock.formats import render
 from wordclock.formats.corpora.clips import Clip, Media
 from wordclock.formats.corpora.names import Numbering
 from wordclock.formats.corpora.rows import Row
 from wordclock.formats.results import parse_result, transcript_of
 from wordclock.pipeline.channels import speaker_of
 from wordclock.pipeline.corpus import Job
-from wordclock.pipeline.journal import Note
 from wordclock.transcript import Segment, Transcript
 
 _LONGEST_UTTERANCE = 30.0  # Seconds.
 _ROUNDING = 0.001  # Seconds by which two statements of a recording's length may differ.
 
 
-def clips_of(notes: Iterable[tuple[Job, Note]]) -> Iterator[Clip]:
+class Listing(TypedDict):
+    """What is kept of a job until the corpus is written: its recording's `Header`, and JSON results by row."""
+
+    header: list[int]
+    results: list[tuple[int, str]]
+
+
+def listing_of(job: Job, transcripts: dict[int, Transcript]) -> Listing:
+    """Raises for a job that cannot be listed, which would otherwise spoil the files of the whole corpus."""
+    results = [(index, render(transcript, "json")) for index, transcript in transcripts.items()]
+    labels = (f"{row.id}{row.speaker}{row.recording}{row.text}" for row in job.rows)
+    try:
+        "".join([os.path.realpath(job.audio.parent), job.audio.name, *labels]).encode()
+    except UnicodeError as error:
+        raise InputError(f"{job.audio}: cannot be part of a corpus, as its name or text is not UTF-8") from error
+    return Listing(header=list(read_header(job.audio)), results=results)
+
+
+def clips_of(listings: Iterable[tuple[Job, Listing | None]]) -> Iterator[Clip]:
     """The clips of jobs that are done. Ids are kept, and one that was used before gets a number."""
     recordings: dict[tuple[str | None, Path], Media] = {}
     recording_id, clip_id = Numbering(), Numbering()
-    for job, note in notes:
-        for index, result in note.results:
+    for job, listing in listings:
+        if not listing:
+            continue
+        for index, result in listing["results"]:
             row, transcript = job.rows[index], transcript_of(parse_result(result))
             assert transcript
             if (key := (row.recording, row.audio)) not in recordings:
                 name = recording_id(row.recording or "-".join(job.name.parts))
-                recordings[key] = _media(name, row.audio, Header(*note.header), transcript.duration)
+                recordings[key] = _media(name, row.audio, Header(*listing["header"]), transcript.duration)
             yield from _clips(row, transcript, recordings[key], clip_id)
 
 

@@ -11,6 +11,7 @@ from io import BufferedIOBase
 from pathlib import Path
 
 from wordclock.errors import OutputError
+from wordclock.pipeline.clips import Listing
 from wordclock.pipeline.corpus import Job, Plan
 from wordclock.pipeline.options import Options
 
@@ -19,16 +20,12 @@ _NO_EFFECT_ON_RESULTS = ("threads", "progress")
 
 @dataclass(frozen=True, slots=True)
 class Note:
-    """What came of a job. `outputs` has the digest of each file.
-
-    For the whole-corpus formats, `results` has each row's index and JSON result, and `header` the recording's.
-    """
+    """What came of a job. `outputs` has the digest of each file, and `listing` is for the whole-corpus formats."""
 
     fingerprint: str | None
     outputs: dict[str, str]
     messages: list[tuple[str, int]]
-    results: list[tuple[int, str]]
-    header: list[int]
+    listing: Listing | None
 
 
 class Journal:

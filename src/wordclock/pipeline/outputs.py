@@ -65,6 +65,6 @@ def _identity(path: Path) -> tuple[int, int] | None:
     """What is the same for two paths to one file, whatever their links or letter case."""
     try:
         stat = path.stat()
-    except OSError:
+    except (OSError, UnicodeError):
         return None
     return stat.st_dev, stat.st_ino

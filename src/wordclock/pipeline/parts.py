@@ -78,7 +78,7 @@ def _time_parts(engine: Engine, job: Job, threads: int, outcome: Outcome) -> Non
 
 
 def _time_part(engine: Engine, spool: Spool, row: Row) -> Outcome:
-    outcome, name = Outcome(), f"{row.audio} at {row.start:.2f} s"
+    outcome, name = Outcome(), f"{row.audio} at {row.start:.2f} s" + (f" ({row.id})" if row.id else "")
     with outcome.attempt(name):
         transcript = _time(engine, row, spool.part(f"{row.place}: {name}", row.start, row.end, row.channel), row.text)
         if spool.channels > 1:

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from wordclock.audio.media import read_header
-from wordclock.formats import FORMATS, _pieces, render
+from wordclock.formats import FORMATS, _pieces
 from wordclock.formats.corpora.kinds import CORPUS_FORMATS
-from wordclock.pipeline.clips import clips_of
+from wordclock.pipeline.clips import clips_of, listing_of
 from wordclock.pipeline.corpus import Job, Plan
 from wordclock.pipeline.engine import Engine
 from wordclock.pipeline.journal import Journal, Note
@@ -63,13 +62,15 @@ class Run:
         for format, path in paths.items():
             with outcome.attempt(job.audio):
                 digests[path] = self._journal.draft(path, self._text(transcript, format, path))
-        listed = outcome.transcripts if self._outputs.corpora else {}
+        listing = None
+        if self._outputs.corpora:
+            with outcome.attempt(job.audio):
+                listing = listing_of(job, outcome.transcripts)
         note = Note(
             fingerprint if all(message.status != FAILED for message in outcome.messages) else None,
             outputs={path.name: digest for path, digest in digests.items()},
             messages=[(message.text, message.status) for message in outcome.messages],
-            results=[(index, render(part, "json")) for index, part in listed.items()],
-            header=list(read_header(job.audio)) if listed else [],
+            listing=listing,
         )
         self._journal.write(job, note)
         self._noted.add(job.name)
@@ -86,6 +87,6 @@ class Run:
         outcome, jobs = Outcome(), [job for job in self._plan.jobs if job.name in self._noted]
         for format, path in self._outputs.corpora.items():
             with outcome.attempt(path):
-                clips = clips_of((job, self._journal.read(job)) for job in jobs)
+                clips = clips_of((job, self._journal.read(job).listing) for job in jobs)
                 CORPUS_FORMATS[format].writer(clips, path, self._journal.create)
         return outcome.messages

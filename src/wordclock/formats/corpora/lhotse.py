@@ -40,7 +40,7 @@ class _Recording:
                 index = channels.index(wanted[0]) if len(wanted) == 1 < len(channels) else None
                 name = self.id if len(self.files) == 1 else f"{self.id}-{channels[0]}"
                 return Row(path, channel=index, recording=name, **fields)
-        raise ValueError(f"the recording {self.id} has no channel {channel}")
+        raise ValueError(f"the recording {self.id} has no channel {channel!r}")
 
 
 def partner(path: Path, own: str, other: str) -> Path | None:
