@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from wordclock.align.compiling import compiled
 
 Ints = NDArray[np.int32]
+Arc = tuple[int, float]  # The source state, and a cost.
 SILENT = -2  # The column of a state that takes no time. As in NumPy, -1 is the last column.
 _NEGLIGIBLE = 1e-9
 
@@ -23,6 +24,28 @@ class Graph(NamedTuple):
     fan_in: Ints
     back: Ints
     weights: NDArray[np.float32]
+
+
+class GraphBuilder:
+    """Collects states, numbered from 0, with the arcs that enter each."""
+
+    def __init__(self) -> None:
+        self.columns: list[int] = []
+        self.arcs: list[list[Arc]] = []
+
+    def add(self, column: int, *arcs: Arc, loops: bool = True) -> int:
+        state = len(self.columns)
+        self.columns.append(column)
+        self.arcs.append([*arcs, (state, 0.0)] if loops and column != SILENT else [*arcs])
+        return state
+
+    def graph(self) -> Graph:
+        return Graph(
+            np.array(self.columns, np.int32),
+            np.array([len(arcs) for arcs in self.arcs], np.int32),
+            np.array([state - source for state, arcs in enumerate(self.arcs) for source, _ in arcs], np.int32),
+            np.array([-cost for arcs in self.arcs for _, cost in arcs], np.float32),
+        )
 
 
 def viterbi(scores: NDArray[np.float32], graph: Graph, band: tuple[Ints, Ints] | None = None) -> Ints:

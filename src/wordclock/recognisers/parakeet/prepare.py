@@ -33,11 +33,21 @@ def prepare(source: Path, target: Path, report: Callable[[float], None]) -> None
         )
     with write_graph(target / "predictor.onnx") as graph:
         _write_predictor(graph, weights, config["num_decoder_layers"], config["decoder_hidden_size"])
-    with write_graph(target / "joint.onnx") as graph:
-        summed = graph.input("summed", [1, config["decoder_hidden_size"]])
-        graph.output("logits", graph.linear(graph.op("Relu", summed), *weights.layer("joint.head")))
+    _write_joints(target, *weights.layer("joint.head"))
     for name in ("config.json", "tokenizer.json"):
         shutil.copyfile(source / name, target / name)
+
+
+def _write_joints(target: Path, weight: Array, bias: Array) -> None:
+    """The joint network, and a narrow one that works out only the logits that it is asked for."""
+    with write_graph(target / "joint.onnx") as graph:
+        rows = graph.op("Relu", graph.input("summed", ["rows", weight.shape[1]]))
+        graph.output("logits", graph.linear(rows, weight, bias))
+    with write_graph(target / "narrow.onnx") as graph:
+        rows = graph.op("Relu", graph.input("summed", ["rows", weight.shape[1]]))
+        columns = graph.input("columns", ["columns"], TensorProto.INT64)
+        chosen = graph.op("Cast", graph.op("Gather", weight.astype(np.float16), columns), to=TensorProto.FLOAT)
+        graph.output("logits", graph.op("Gemm", rows, chosen, graph.op("Gather", bias, columns), transB=1))
 
 
 def _write_predictor(graph: Graph, weights: Checkpoint, layers: int, width: int) -> None:
