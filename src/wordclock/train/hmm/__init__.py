@@ -1,1 +1,1 @@
-"""Training `hmm` timers: a network for English, or Gaussian mixtures for any language."""
+"""Training `hmm` timers: Gaussian mixtures from a flat start, and networks that learn from a teacher."""

@@ -10,23 +10,27 @@ from wordclock.audio.grid import HOP, Floats
 from wordclock.timers.hmm.scorer import STRIDE, spectra
 from wordclock.timers.hmm.states import PAUSE
 from wordclock.train import noises
-from wordclock.train.hmm.drawls import Utterance, drawl, filler
+from wordclock.train.hmm.drawls import drawl, filler
+from wordclock.train.hmm.labels import Manners, Utterance
 
 _PIECE = 2**16  # Samples: about four seconds, and a fast length for a Fourier transform.
 _SPEEDS = tuple(length / _PIECE for length in (57344, 61440, 65536, 65536, 69120, 73728))  # Also fast lengths.
-_BACKGROUNDS = 60  # Of each kind.
+_MOST_BACKGROUNDS = 60  # Of each kind.
+_STEPS_PER_BACKGROUND = 30  # A short run hears too few to repay making them all.
 _BABBLERS = 6
 
 
 class Batches:
-    def __init__(self, utterances: Sequence[Utterance], chances: Sequence[float], seed: int) -> None:
-        self._utterances = utterances
+    def __init__(
+        self, utterances: Sequence[Utterance], chances: Sequence[float], manners: Manners, steps: int, seed: int
+    ) -> None:
+        self._utterances, self._manners = utterances, manners
         self._chances = np.array(chances) / sum(chances)
-        rng = np.random.default_rng(seed)
+        rng, count = np.random.default_rng(seed), min(1 + steps // _STEPS_PER_BACKGROUND, _MOST_BACKGROUNDS)
         kinds = (noises.hiss, noises.hiss, noises.hiss, noises.music, noises.music, noises.knocks)
-        self._backgrounds = [kind(rng, 2 * _PIECE) for kind in kinds for _ in range(_BACKGROUNDS)]
-        self._rumbles = [noises.rumble(rng, 2 * _PIECE) for _ in range(_BACKGROUNDS)]
-        self._babbles = [self._babble(rng, 2 * _PIECE) for _ in range(_BACKGROUNDS)]
+        self._backgrounds = [kind(rng, 2 * _PIECE) for kind in kinds for _ in range(count)]
+        self._rumbles = [noises.rumble(rng, 2 * _PIECE) for _ in range(count)]
+        self._babbles = [self._babble(rng, 2 * _PIECE) for _ in range(count)]
 
     def draw(self, rng: Generator, rows: int, frames: int) -> tuple[Floats, NDArray[np.intp]]:
         """Power spectra (rows, groups, STRIDE, bins) and classes (rows, frames). Pieces run on from row to row."""
@@ -39,7 +43,7 @@ class Batches:
     def _piece(self, rng: Generator) -> tuple[Floats, NDArray[np.intp]]:
         utterance = self._utterances[rng.choice(len(self._utterances), p=self._chances)]
         if (manner := rng.random()) < 0.3:
-            utterance = (filler if manner < 0.18 else drawl)(rng, utterance)
+            utterance = (filler if manner < 0.18 else drawl)(rng, utterance, self._manners)
         speed = rng.choice(_SPEEDS)
         taken = round(_PIECE * speed)
         spare = len(utterance.samples) - taken

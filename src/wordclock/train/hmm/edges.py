@@ -4,6 +4,8 @@ A recogniser's states are placed to tell words apart, not to mark edges: they re
 or the other between phones.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,10 +13,8 @@ from wordclock.audio.features import mel_filters
 from wordclock.audio.grid import Floats
 from wordclock.timers.hmm.scorer import spectra
 from wordclock.timers.hmm.states import PAUSE, STATES_PER_PHONE
-from wordclock.train.hmm.drawls import VOWELS
-from wordclock.train.hmm.sphinx import ENGLISH
+from wordclock.train.hmm.labels import Manners, Utterance, as_floats
 
-_STOPS = {ENGLISH.first_state[phone] for phone in ("P", "T", "K", "B", "D", "G", "CH", "JH")}
 _BANDS = 40
 _ONSET_DB = 20  # A phone begins after a pause when it comes within this of its own peak,
 _DECAY_DB = 17  # and ends before one when it falls by this.
@@ -25,9 +25,10 @@ _SHORTEST = 2  # Frames.
 Edges = NDArray[np.float64]
 
 
-def sharpen(samples: Floats, classes: NDArray[np.intp], starts: Edges) -> Edges:
-    """New first frames, with fractions, for a run of states in which each phone has all of its own."""
-    decibels = 10 * np.log10(spectra(samples) @ mel_filters(_BANDS) + 1e-10)
+def sharpen(utterance: Utterance, manners: Manners) -> Utterance:
+    """The utterance with new first frames, which have fractions. Each of its phones must have all of its states."""
+    classes, starts, stops = utterance.classes, utterance.starts, manners.stops
+    decibels = 10 * np.log10(spectra(as_floats(utterance.samples)) @ mel_filters(_BANDS) + 1e-10)
     above_noise = decibels - np.percentile(decibels, 10, axis=0)
     loudness = 10 * np.log10((10 ** (above_noise[:, 1:] / 10)).mean(axis=1))
     shapes = np.maximum(decibels, decibels.max() - _RANGE_DB)
@@ -43,16 +44,13 @@ def sharpen(samples: Floats, classes: NDArray[np.intp], starts: Edges) -> Edges:
             if left != PAUSE:
                 level = loudness[before : here + 1]
                 bounds[n] = min(bounds[n], before + 1 + np.flatnonzero(level > level.max() - _DECAY_DB)[-1])
-        elif left == PAUSE or (
-            left in _STOPS and right not in _STOPS and right not in VOWELS
-        ):  # A stop keeps its closure.
+        elif left == PAUSE or (left in stops and right not in (*stops, *manners.vowels)):  # A stop keeps its closure.
             level = loudness[here : after + 1]
             bounds[n] = max(bounds[n], here + np.argmax(level > level.max() - _ONSET_DB))
-        elif left not in _STOPS and right not in _STOPS:
+        elif left not in stops and right not in stops:
             bounds[n] = _crossing(shapes, old[at - 2 : at + 3])
         bounds[n] = max(min(bounds[n], bounds[n + 1] - _SHORTEST), bounds[n - 1] + _SHORTEST * (left != PAUSE))
-    moved: Edges = np.maximum.accumulate(np.interp(starts, old[np.append(firsts, -1)], bounds))
-    return moved
+    return replace(utterance, starts=np.maximum.accumulate(np.interp(starts, old[np.append(firsts, -1)], bounds)))
 
 
 def _crossing(shapes: Floats, edges: Edges) -> float:
