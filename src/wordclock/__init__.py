@@ -114,8 +114,12 @@ def __getattr__(name: str) -> Any:
     return Engine
 
 
-@lru_cache(maxsize=1)
 def _engine(**options: Any) -> "Engine":
+    return _last_engine(**{name: tuple(value) if isinstance(value, list) else value for name, value in options.items()})
+
+
+@lru_cache(maxsize=1)
+def _last_engine(**options: Any) -> "Engine":
     engine: Engine = __getattr__("Engine")(**options)
     return engine
 

@@ -44,6 +44,11 @@ class _Common:
     model: Annotated[str, Option(metavar="NAME|DIR", help="Who writes the words. See `wordclock models`.")] = "auto"
     timer: Annotated[str, Option(metavar="NAME|DIR", help="Who times them.")] = "auto"
     language: Annotated[str | None, Option(metavar="CODE", help="The language that is spoken.")] = None
+    task: Annotated[str, Option(metavar="transcribe|translate", help="`translate` writes English.")] = "transcribe"
+    initial_prompt: Annotated[str | None, Option(metavar="TEXT", help="Sets a Whisper model's style.")] = None
+    hotwords: Annotated[str | None, Option(metavar="LIST", help="Names and terms to expect, with commas.")] = None
+    beam_size: Annotated[int | None, Option(metavar="N", help="Texts that the search keeps; 1 is greedy.")] = None
+    traditional: Annotated[bool, Option("--traditional", help="Write Chinese in traditional characters.")] = False
     device: Annotated[str, Option(metavar="auto|cpu|cuda", help="Where the models run.")] = "auto"
     threads: Annotated[int, Option(metavar="N", min=0, help="Cores to use; 0 for all.")] = 0
     phones: Annotated[bool, Option("--phones", help="Time the phones of each word too.")] = False

@@ -34,7 +34,7 @@ def score(clips: Iterable[tuple[Clip, Clip]]) -> Figures:
     errors: list[tuple[float, float]] = []
     references = hypotheses = 0
     for reference, hypothesis in clips:
-        (truth, true_words), (guess, guessed_words) = _comparable(reference), _comparable(hypothesis)
+        (truth, true_words), (guess, guessed_words) = comparable(reference), comparable(hypothesis)
         texts.append((truth, guess))
         if reference.timed and hypothesis.timed:
             pairs = [(true_words[i], guessed_words[j]) for i, j in pair_words(truth, guess)]
@@ -49,7 +49,7 @@ def score(clips: Iterable[tuple[Clip, Clip]]) -> Figures:
     return figures
 
 
-def _comparable(clip: Clip) -> tuple[list[str], list[Word]]:
+def comparable(clip: Clip) -> tuple[list[str], list[Word]]:
     """The words that have a letter or digit: in lower case without punctuation, and as they are."""
     keys = [_NOT_COMPARED.sub("", unicodedata.normalize("NFC", word.text).lower()) for word in clip.words]
     return [key for key in keys if key], [word for key, word in zip(keys, clip.words, strict=True) if key]

@@ -51,10 +51,10 @@ def render(transcript: Transcript, format: str, *, name: str = "audio", style: S
     """The text of a file in `format`. CTM, ASS and HTML record the recording's `name`."""
     if format not in FORMATS:
         raise OptionError(f"unknown output format {format!r}; choose from {', '.join(FORMATS)}")
-    return "".join(_pieces(transcript, FORMATS[format], name, style))
+    return "".join(pieces_of(transcript, FORMATS[format], name, style))
 
 
-def _pieces(transcript: Transcript, format: Format, name: str, style: SubtitleStyle) -> Iterable[str]:
+def pieces_of(transcript: Transcript, format: Format, name: str, style: SubtitleStyle) -> Iterable[str]:
     text = format.writer(rounded(transcript, format.ticks_per_second), name, style)
     return [text] if isinstance(text, str) else text
 
@@ -75,7 +75,7 @@ def save(transcript: Transcript, path: str | PathLike[str], *, audio: Any = None
     style = SubtitleStyle(**style_options)
     transcript = transcript if audio is None else replace(transcript, audio=audio)
     try:
-        pieces = _pieces(transcript, formats[path.suffix.lower()], path.stem, style)
+        pieces = pieces_of(transcript, formats[path.suffix.lower()], path.stem, style)
         with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
             file.writelines(pieces)
     except OSError as error:

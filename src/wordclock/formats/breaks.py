@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from wordclock.formats.chinese import cohesion, touches_han
+from wordclock.formats import chinese
 from wordclock.text.words import ends_sentence
 from wordclock.transcript import Word
 
@@ -11,7 +11,7 @@ LONG_PAUSE = 1.0  # Seconds. No segment or cue runs across one.
 CLEAR_PAUSE = 0.4  # Seconds. A pause this long is as good a place as a comma.
 
 SENTENCE, CLAUSE, CONJUNCTION, PREPOSITION, PLAIN, BOUND = 0.0, 1.0, 2.5, 3.5, 6.0, 12.0
-EVEN_ODDS, COST_PER_ODDS, INSIDE_WORD = 8.0, 1.5, 18.0  # For Chinese, by `cohesion`.
+INSIDE_WORD = 18.0
 
 _CLAUSE_END = re.compile(r"[,;:…—–，、；：)）][\"'”’»」』]*$|--$|\.\.\.$")
 _CONJUNCTIONS = re.compile(
@@ -42,13 +42,18 @@ def break_cost(words: Sequence[Word], index: int) -> float:
         return SENTENCE
     if _CLAUSE_END.search(before.text):
         return CLAUSE
-    earlier, later = words[max(0, index - 2) : index], words[index : index + 2]
-    if touches_han(before.text, after.text):
-        odds = cohesion("".join(word.text for word in earlier), "".join(word.text for word in later))
-        cost = min(max(EVEN_ODDS + COST_PER_ODDS * odds, CONJUNCTION), INSIDE_WORD)
+    if chinese.touches_han(before.text, after.text):
+        sides = words[max(0, index - chinese.CONTEXT) : index], words[index : index + chinese.CONTEXT]
+        cost = _unspaced_cost(*("".join(word.text for word in side) for side in sides))
     else:
-        cost = _spaced_cost(*(word.text.strip().lower() for word in (earlier[0], before, after)))
+        cost = _spaced_cost(*(word.text.strip().lower() for word in (words[max(0, index - 2)], before, after)))
     return CLAUSE + (cost - CLAUSE) * max(0.0, 1 - (after.start - before.end) / CLEAR_PAUSE)
+
+
+def _unspaced_cost(before: str, after: str) -> float:
+    if chinese.in_word(before, after):
+        return INSIDE_WORD
+    return BOUND if chinese.leads_on(before) else PREPOSITION if chinese.opens_phrase(before, after) else PLAIN
 
 
 def _spaced_cost(previous: str, last: str, first: str) -> float:

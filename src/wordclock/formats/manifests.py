@@ -46,7 +46,7 @@ def _row(record: dict[str, Any], listing: Path, line: int) -> Row:
         duration=number(record, "duration", 0.0) or None,  # To NeMo, 0 is the rest of the file.
         words=None if record.get("words") is None else words,
         offset=None if record.get("offset") is None else number(record, "offset"),
-        channel=optional(record, "channel", int),
+        channel=record["channel"] if type(record.get("channel")) is int else None,
         listing=listing,
     )
 

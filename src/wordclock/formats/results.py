@@ -31,7 +31,7 @@ def to_json(transcript: Transcript) -> str:
     return "{\n" + ",\n".join(f'  "{key}": {value}' for key, value in values.items()) + "\n}\n"
 
 
-def _word_object(word: Word) -> dict[str, Any]:
+def word_object(word: Word) -> dict[str, Any]:
     probability = round(float(word.probability), PROBABILITY_DIGITS)
     record: dict[str, Any] = {"word": word.text, "start": word.start, "end": word.end, "probability": probability}
     if not word.heard:
@@ -42,7 +42,7 @@ def _word_object(word: Word) -> dict[str, Any]:
 
 
 def _segment_object(index: int, segment: Segment) -> dict[str, Any]:
-    words = [_word_object(word) for word in segment.words]
+    words = [word_object(word) for word in segment.words]
     record = {
         "id": index,
         "start": segment.start,

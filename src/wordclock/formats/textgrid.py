@@ -38,10 +38,10 @@ def to_textgrid(transcript: Transcript) -> str:
 
 def parse_textgrid(text: str) -> tuple[str, list[Word] | None]:
     """The text of a TextGrid, and its timed words unless its intervals are whole utterances."""
-    tiers = [tier for tier in _interval_tiers(text) if _role(tier) != "phone"]
+    tiers = [tier for tier in interval_tiers(text) if tier_role(tier) != "phone"]
     if not tiers:
         raise ValueError("has no interval tier of words or utterances")
-    word_tiers = [tier for tier in tiers if _role(tier) == "word"]
+    word_tiers = [tier for tier in tiers if tier_role(tier) == "word"]
     entries = [entry for tier in word_tiers or tiers for entry in tier["entries"]]
     labels = [Word(label, float(start), float(end)) for start, end, label in entries]
     labels = sorted((w for w in labels if w.text.lower() not in SILENCE_LABELS), key=lambda word: word.start)
@@ -54,7 +54,7 @@ def parse_textgrid(text: str) -> tuple[str, list[Word] | None]:
     return "".join(pieces), [replace(label, text=piece) for label, piece in zip(labels, pieces, strict=True)]
 
 
-def _interval_tiers(text: str) -> list[dict[str, Any]]:
+def interval_tiers(text: str) -> list[dict[str, Any]]:
     from praatio.utilities.errors import PraatioException
     from praatio.utilities.textgrid_io import parseTextgridStr
 
@@ -70,7 +70,7 @@ def _interval_tiers(text: str) -> list[dict[str, Any]]:
     return tiers
 
 
-def _role(tier: dict[str, Any]) -> str:
+def tier_role(tier: dict[str, Any]) -> str:
     """`word` for tiers named like "words", "Word" or "Ann - words", and likewise `phone`."""
     return str(tier["name"]).rpartition(" - ")[2].strip().lower().removesuffix("s")
 

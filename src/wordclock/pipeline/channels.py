@@ -46,7 +46,11 @@ def _alone(spool: Spool, voices: Voices, channel: int) -> Decoded:
 
 
 def _on(channel: int | None, segment: Segment, speakers: Sequence[str]) -> Segment:
-    return segment if channel is None else replace(segment, speaker=speaker_of(channel, speakers), channel=channel)
+    """A name that the text gave stays, unless the user names the channels."""
+    if channel is None:
+        return segment
+    named = segment.speaker if segment.speaker and not speakers else speaker_of(channel, speakers)
+    return replace(segment, speaker=named, channel=channel)
 
 
 def _turns(segment: Segment, voices: Voices) -> Iterator[tuple[int | None, Segment]]:

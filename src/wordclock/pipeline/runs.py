@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from wordclock.formats import FORMATS, _pieces
+from wordclock.formats import FORMATS, pieces_of
 from wordclock.formats.corpora.kinds import CORPUS_FORMATS
 from wordclock.pipeline.clips import clips_of, listing_of
 from wordclock.pipeline.corpus import Job, Plan
@@ -80,7 +80,7 @@ class Run:
 
     def _text(self, transcript: Transcript, format: str, path: Path) -> Iterator[str]:
         """Made only as it is written, so that an error in it names the file."""
-        yield from _pieces(transcript, FORMATS[format], path.stem, self._style)
+        yield from pieces_of(transcript, FORMATS[format], path.stem, self._style)
 
     def _write_corpora(self) -> list[Message]:
         """They are made from the notes alone, and so come out the same whether or not the run was broken."""

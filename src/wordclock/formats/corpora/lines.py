@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from wordclock.formats.corpora.clips import Clip, Create, write_records
-from wordclock.formats.results import _word_object as word_object
+from wordclock.formats.results import word_object
 
 
 def write_manifest(clips: Iterable[Clip], path: Path, create: Create) -> None:

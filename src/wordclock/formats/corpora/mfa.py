@@ -5,7 +5,7 @@ from pathlib import Path
 from wordclock.formats.corpora.clips import span
 from wordclock.formats.corpora.rows import Row
 from wordclock.formats.reading import naming, read_text
-from wordclock.formats.textgrid import SILENCE_LABELS, _interval_tiers, _role
+from wordclock.formats.textgrid import SILENCE_LABELS, interval_tiers, tier_role
 from wordclock.text.words import split_words
 
 _NOT_SPEAKERS = ("note", "phone")
@@ -19,14 +19,14 @@ def read_utterances(grid: Path, audio: Path, speaker: str | None, channels: int)
     names none.
     """
     with naming(grid):
-        tiers = [tier for tier in _interval_tiers(read_text(grid)) if _role(tier) not in _NOT_SPEAKERS]
-        if any(_role(tier) == "word" for tier in tiers):
+        tiers = [tier for tier in interval_tiers(read_text(grid)) if tier_role(tier) not in _NOT_SPEAKERS]
+        if any(tier_role(tier) == "word" for tier in tiers):
             return []
         rows = [
             Row(
                 audio,
                 text=text,
-                speaker=speaker if _role(tier) in _UNNAMED else tier["name"].strip(),
+                speaker=speaker if tier_role(tier) in _UNNAMED else tier["name"].strip(),
                 offset=float(start),
                 duration=span(float(start), float(end)),
                 channel=index * channels // len(tiers) if 1 < channels <= len(tiers) else None,

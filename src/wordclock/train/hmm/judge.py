@@ -16,7 +16,7 @@ from wordclock.audio.grid import SAMPLE_RATE, Floats
 from wordclock.audio.recording import Recording
 from wordclock.errors import InputError
 from wordclock.files import atomic
-from wordclock.formats.manifests import Row
+from wordclock.formats.corpora.rows import Row
 from wordclock.pipeline.catalogue import HMM, resolve
 from wordclock.progress import Progress
 from wordclock.runtime.descriptions import DESCRIPTION

@@ -12,7 +12,7 @@ from numpy.random import Generator
 from wordclock.audio.grid import SAMPLE_RATE, Floats
 from wordclock.audio.recording import Recording
 from wordclock.errors import InputError
-from wordclock.formats.manifests import Row
+from wordclock.formats.corpora.rows import Row
 from wordclock.pipeline.engine import Engine
 from wordclock.runtime.threads import available_cores
 from wordclock.text.words import split_words
@@ -64,14 +64,7 @@ class Window:
             part = recordings[clip.audio][round(clip.start * SAMPLE_RATE) : round(clip.end * SAMPLE_RATE)]
             room = track[round(clip.at * SAMPLE_RATE) :][: len(part)]
             room += part[: len(room)]
-        if rng.random() < 0.5:
-            size = 1 << len(track).bit_length()
-            spectrum = np.fft.rfft(track, size) * (np.fft.rfft(noises.room(rng), size) if rng.random() < 0.3 else 1)
-            track = noises.unit(np.fft.irfft(spectrum * noises.channel(rng, len(spectrum)))[: len(track)])
-        if rng.random() < 0.6:
-            background = (noises.hiss, noises.hiss, noises.music)[rng.integers(3)](rng, 2**17)
-            track += np.resize(background, len(track)) * np.float32(10 ** (-rng.uniform(10, 45) / 20))
-        return track * np.float32(10 ** (-rng.uniform(18, 45) / 20))
+        return noises.disturbed(rng, track)
 
 
 def make_windows(recipe: IntervalRecipe, data: Path, notebook: Notebook) -> list[Window]:
