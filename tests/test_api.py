@@ -59,6 +59,16 @@ def test_transcribing_and_saving(expected, tmp_path):
     assert wordclock.load(tmp_path / "a.json") == result
 
 
+def test_finding_and_transferring_take_the_same_forms_of_audio(expected):
+    first, last = expected.words[1], expected.words[3]
+    query = SAMPLES[round(first.start * RATE) : round(last.end * RATE)], RATE
+    best = wordclock.find(query, Pipe(SAMPLE.read_bytes()))[0]
+    assert isinstance(best, wordclock.Match)
+    assert_near((best.start, best.end), (first.start, last.end), 0.05)
+    moved = valid(wordclock.transfer(expected, Pipe(SAMPLE.read_bytes()), (np.pad(SAMPLES, (RATE, 0)), RATE)), TEXT)
+    assert_near(times(moved), times(expected) + 1, 0.01)
+
+
 def test_threads_may_share_an_engine(engine):
     clips = [(np.pad(SAMPLES, (n * RATE, 0)), RATE) for n in range(4)]
     with ThreadPoolExecutor(4) as pool:
@@ -107,7 +117,7 @@ def imported_by(*arguments):
     return {name.partition(".")[0] for name in json.loads(lines[-1])}
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["transcribe", "--help"], ["models"]])
+@pytest.mark.parametrize("arguments", [["--help"], ["transcribe", "--help"], ["find", "--help"], ["models"]])
 def test_help_imports_nothing_heavy(arguments):
     heavy = {"av", "huggingface_hub", "numba", "numpy", "onnx", "onnxruntime", "rich", "torch"}
     assert imported_by(*arguments) & {"typer", *heavy} == {"typer"}

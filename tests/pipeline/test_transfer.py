@@ -95,6 +95,13 @@ def test_a_word_never_takes_in_speech_that_was_put_into_it(story):
     assert result.untranscribed
 
 
+def test_a_word_that_took_in_a_pause_outlives_the_pause():
+    old, new = say("Yes.") + silence(3) + say(STORY[0]), say("Yes.") + say(STORY[0])
+    result = carried(replace(old, times=((old.times[0][0], old.times[1][0]), *old.times[1:])), new)
+    assert all(heard(result))
+    assert_near(times(result)[:, 0], np.array(new.times)[:, 0], 0.02)
+
+
 def test_a_single_word_is_carried():
     new = silence(1) + say("yes", "rms")
     assert_near(times(carried(say("yes"), new)), new.times, 0.15)

@@ -10,8 +10,7 @@ import typer
 from typer import Argument, Option
 
 import wordclock
-from wordclock.cli import timing
-from wordclock.cli.timing import Quiet, check_output_folder
+from wordclock.cli.timing import Quiet, _formats, check_output_folder
 from wordclock.errors import OptionError
 from wordclock.formats import FORMATS, SubtitleStyle
 from wordclock.formats.corpora.rows import Row
@@ -64,7 +63,7 @@ def transfer(
     quiet: Quiet = False,
 ) -> None:
     """Carry word times to another take or edit of a recording."""
-    formats = timing._formats(output_format)
+    formats = _formats(output_format)
     if corpora := [name for name in formats if name not in FORMATS]:
         raise OptionError(f"the output format {corpora[0]!r} is for a corpus; choose from {', '.join(FORMATS)}, or all")
     check_output_folder(output_dir)

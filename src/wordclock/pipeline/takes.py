@@ -85,7 +85,7 @@ def _movement(samples: Floats) -> Floats:
 
 
 def pair_frames(old: Take, new: Take) -> Pairs:
-    """What the takes have in common, in the same order. Pieces that are alike only by chance are left out."""
+    """What the takes have in common, in the same order and not by chance. Their frames are centred in place."""
     _centre(old.frames, new.frames)
     pieces = warp_frames(old.frames, new.frames, _cost, _STEPS, _GAP).pieces
     rows = np.concatenate([np.zeros(0, np.intp), *(np.arange(piece[0, 0], piece[-1, 0] + 1) for piece in pieces)])

@@ -25,7 +25,8 @@ Timed = TypeVar("Timed", Word, Phone)
 _SLACK = 1.0  # Seconds by which a transcript and its recording may differ in length.
 _INSERTION = to_frames(0.2)  # New speech of this length cannot be inside a word.
 _SCRAP = to_frames(0.06)  # A shorter part at the end of a word does not take the word across a gap.
-_LEAST_PAIRED = 0.5  # Of a word's frames.
+_LEAST_PAIRED = 0.5  # Of a word's frames,
+_PAUSE_WEIGHT = 0.05  # among which a pause counts for this little. Other tools' words take in pauses.
 _NEARBY = to_frames(1.5)
 _SHORTFALL = 0.4  # A word that is this much less like its new place than its neighbours are was squeezed in there.
 _SURE_LIKENESS = 0.8
@@ -38,7 +39,8 @@ def transfer(transcript: Transcript, from_audio: Source, to_audio: Source, optio
     old = read_take(source, options)
     _check_fit(transcript, source)
     new = read_take(target, options)
-    carry = partial(_carried, pairs=pair_frames(old, new), spoken=np.cumsum(np.append(0, new.speaking)))
+    weights, spoken = np.where(old.speaking, 1, _PAUSE_WEIGHT), np.cumsum(np.append(0, new.speaking))
+    carry = partial(_carried, pairs=pair_frames(old, new), weights=weights, spoken=spoken)
     segments = tuple(_segments(transcript.segments, carry))
     moved = rounded(Transcript(segments, transcript.language, round(target.seconds, 3), audio=target.source), 1000)
     return replace(moved, untranscribed=tuple(untranscribed(new.speaking, 0, _covered(moved.segments))))
@@ -59,8 +61,11 @@ def _check_fit(transcript: Transcript, source: Recording) -> None:
         warnings.warn(message, InputWarning, stacklevel=2)
 
 
-def _carried(word: Word, pairs: Pairs, spoken: Indices) -> Word | None:
-    """The word at its new times, if it is there. `spoken` counts the new frames of speech before each frame."""
+def _carried(word: Word, pairs: Pairs, weights: Doubles, spoken: Indices) -> Word | None:
+    """The word at its new times, if it is there.
+
+    `weights` say how much each old frame counts, and `spoken` how many of the new frames before each are speech.
+    """
     first = math.floor(word.start * FRAME_RATE)
     last = max(math.ceil(word.end * FRAME_RATE), first + 1)
     own = np.arange(*np.searchsorted(pairs.old, [first, last]))
@@ -68,7 +73,7 @@ def _carried(word: Word, pairs: Pairs, spoken: Indices) -> Word | None:
         return None
     own = _unbroken(own, pairs.new, spoken)
     likeness, nearby = (_likeness(pairs, max(own[0] - reach, 0), own[-1] + 1 + reach) for reach in (0, _NEARBY))
-    if len(own) < _LEAST_PAIRED * (last - first) or likeness < nearby - _SHORTFALL:
+    if weights[pairs.old[own]].sum() < _LEAST_PAIRED * weights[first:last].sum() or likeness < nearby - _SHORTFALL:
         return None
     old_edges, new_edges = (pairs.old[own, None] + [0, 1]).ravel(), pairs.new[own].ravel()
 
