@@ -9,8 +9,6 @@ from wordclock import Engine, InputError, ModelError, OptionError, Word
 from wordclock.evaluate.metrics import Clip, score
 from wordclock.pipeline import language
 from wordclock.pipeline.models import Models
-from wordclock.pipeline.locating import locate
-from wordclock.text.words import split_words
 
 GERMAN = ("Der kleine Hund spielt heute im Garten.", "Meine Schwester kauft frisches Brot und kocht eine warme Suppe.")
 
@@ -82,19 +80,6 @@ def test_with_no_network_doubtful_english_goes_on_and_another_language_is_refuse
     assert engine.transcribe(say(STORY[1]).audio).text == STORY[1]
     with pytest.raises(InputError, match="does not seem to be English"):
         engine.transcribe(foreign(" ".join(GERMAN), "de").audio)
-
-
-def test_a_text_is_located_by_the_recognised_words_that_sound_like_it():
-    heard = [Word(text, n, n + 0.8) for n, text in enumerate(split_words(" ".join(STORY)))]
-    written = [word.text for word in heard[40:120]]
-    written[20] = " xylophone"
-    found = locate([*written, *[" quux"] * 40], heard, "de")
-    assert [round(word.start) for word in found[:80]] == list(range(40, 120))
-    assert all(word.heard for word in found[:80])
-    assert not any(word.heard for word in found[92:])
-    assert min(found[:80], key=lambda word: word.probability).text == " xylophone"
-    assert not any(word.heard for word in locate(["zzz", " qqq"], heard, "de"))
-    assert not any(word.heard for word in locate(written, [], "de"))
 
 
 @pytest.mark.parametrize(

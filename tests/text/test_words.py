@@ -1,4 +1,5 @@
 import time
+import unicodedata
 
 import pytest
 from hypothesis import given, settings
@@ -25,6 +26,13 @@ from wordclock.text.words import ends_sentence, split_words
         "他|说：|“你|好”",
         "我|用|iPhone| 15|打|开|了|GitHub。",
         "iPhone|（苹|果）",
+        "コー|ヒー|を|飲|ん|で、|ちょっ|と|待|って。|人|々",
+        "เมื่อ|วาน|ฉัน|ซื้อ|มะ|ม่วง|347|ลูก| ครับ| เปอร์|เซ็นต์| อยู่|โรง|เรียน",
+        "ຂ້ອຍ|ຮຽນ|ພາ|ສາ|ລາວ",
+        "ខ្ញុំ|រៀន|ភា|សា|ខ្មែរ។|អ្នក|ទាំង|អស់",
+        "ကျွန်|တော့်|ညီ|မ|၃၄၇|လုံး|ဝယ်|ခဲ့|တယ်။",
+        "བཀྲ་|ཤིས་|བདེ་|ལེགས།| ང་",
+        "नमस्ते।|आप| مرحبا،|كيف| ٣٥٪",
         "good ❤️| night",
         "<script>| {\\b1} -->| =1+1",
     ],
@@ -46,7 +54,14 @@ def test_words_rebuild_the_text_and_each_is_one_word(text):
     assert all(split_words(word) == [word.strip()] and word == word.rstrip() for word in words)
 
 
-@pytest.mark.parametrize("unit", ["a", "a ", ". ", "-", "(", "我"])
+@given(st.text(st.characters(min_codepoint=0xE00, max_codepoint=0x109F, categories=["L", "M"])))
+def test_no_mark_is_parted_from_its_letter(text):
+    words = split_words(f"ก{text}")
+    assert "".join(words) == f"ก{text}"
+    assert not any(unicodedata.category(word[0]).startswith("M") for word in words)
+
+
+@pytest.mark.parametrize("unit", ["a", "a ", ". ", "-", "(", "我", "ก", "က်", "っ"])
 def test_long_texts_are_quick(unit):
     start = time.process_time()
     split_words(f"a {unit * 50_000} a")
@@ -64,6 +79,12 @@ def test_long_texts_are_quick(unit):
         (" well...", " Then"),
         ("界。", "你"),
         (" Dr.", ""),
+        (" थे।", " आज"),
+        (" حالك؟", " أنا"),
+        (" գնեց։", " Այսօր"),
+        (" መጣች።", " ዛሬ"),
+        (" κάνεις;", " Καλά"),
+        (" იყიდა.", " დღეს"),
     ],
 )
 def test_sentence_ends(word, following):
@@ -83,6 +104,7 @@ def test_sentence_ends(word, following):
         (" etc.", " and"),
         (" well...", " I"),
         (" home,", " Tom"),
+        (" home;", " Tom"),
     ],
 )
 def test_sentence_goes_on(word, following):

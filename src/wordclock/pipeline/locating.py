@@ -1,6 +1,6 @@
 """Finding a text in a recording whose language has no `hmm` timer, by broad classes of sound."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from rapidfuzz import fuzz
 from wordclock.align.anchors import find_anchors
 from wordclock.align.hmm import SILENT, GraphBuilder, viterbi
 from wordclock.audio.grid import Floats, to_seconds
-from wordclock.pipeline.likeness import BROAD, Likeness
+from wordclock.pipeline.likeness import BROAD, Likeness, Track
 from wordclock.text.coarse import ANY, CONSONANTS, coarse_sounds
 from wordclock.text.speakers import Sounds, likeliest
 from wordclock.timers.hmm.graphs import FILLER, Costs, Spoken, word_graph
@@ -21,8 +21,9 @@ from wordclock.timers.hmm.timer import HmmTimer
 from wordclock.transcript import Word
 
 _COSTS = Costs(hurried_phone=5, filler=15, skip=28, skip_more=4)
-_EVEN_FIT = 0.7  # A sound's mean score, between that of a right text and that of a wrong one.
-_BREAK = 4.0  # The evidence that it takes to believe in a change between text that is spoken and text that is not.
+_EVEN_FIT = 0.75  # A sound's mean score, between that of a right text and that of a wrong one.
+# The evidence that it takes to believe in a change between spoken and unspoken text, over the log of a search's size.
+_BREAK = 0.47
 _LONGEST_SOUND = 20  # Frames.
 _UNEXPLAINED = 0.1  # The evidence against the text from each frame of filler, or of a sound that goes on longer.
 _NEVER = -1000.0
@@ -49,25 +50,28 @@ def locate(
         return _search(likeness.scores(start, min(end, tape.frames)), [spoken[n] for n in numbers])
 
     words, position = [], 0.0
-    placed = place_between(_anchors(sounds, likeness), len(texts), tape.frames, search)
+    placed = place_between(_anchors(sounds, [likeness.recognised, likeness.decoded()]), len(texts), tape.frames, search)
     for text, (origin, at) in zip(texts, placed, strict=True):
         start, position = (to_seconds(origin + edge) for edge in at.edges) if at else (position, position)
         words.append(Word(text, start, position, at.probability if at else 0.0, heard=bool(at)))
     return words
 
 
-def _anchors(sounds: Sequence[Sounds], likeness: Likeness) -> list[tuple[int, int]]:
-    """Words whose consonants were recognised, each with a frame. Some scripts write no vowels."""
+def _anchors(sounds: Sequence[Sounds], tracks: Iterable[Track]) -> list[tuple[int, int]]:
+    """Words whose consonants were heard, each with a frame, from the track that has most. Some scripts lack vowels."""
     written = ["".join(c for c in "".join(likeliest(ways)).lower() if c in CONSONANTS).encode() for ways in sounds]
-    kept = [n for n, sound in enumerate(likeness.heard) if sound in CONSONANTS]
-    heard, text = "".join(likeness.heard[n] for n in kept).encode(), b"".join(written)
+    return max((list(_agreements(written, track)) for track in tracks), key=len)
+
+
+def _agreements(written: Sequence[bytes], track: Track) -> Iterator[tuple[int, int]]:
+    kept = [n for n, sound in enumerate(track.sounds) if sound in CONSONANTS]
+    heard, text = "".join(track.sounds[n] for n in kept).encode(), b"".join(written)
     here, there = find_anchors(np.frombuffer(heard, np.uint8), np.frombuffer(text, np.uint8))
-    return [
-        (word, int(likeness.edges[kept[a], 0]))
-        for word, a, b in zip(words_at(written, there), here, there, strict=True)
-        if fuzz.ratio(heard[a : a + _AROUND], text[b : b + _AROUND]) >= _ALIKE
-        or fuzz.ratio(heard[max(a - _AROUND, 0) : a], text[max(b - _AROUND, 0) : b]) >= _ALIKE
-    ]
+    for word, a, b in zip(words_at(written, there), here, there, strict=True):
+        after = fuzz.ratio(heard[a : a + _AROUND], text[b : b + _AROUND])
+        before = fuzz.ratio(heard[max(a - _AROUND, 0) : a], text[max(b - _AROUND, 0) : b])
+        if max(before, after) >= _ALIKE:
+            yield word, int(track.starts[kept[a]])
 
 
 def _search(scores: Floats, words: Sequence[Spoken]) -> list[_Found | None]:
@@ -81,7 +85,7 @@ def _search(scores: Floats, words: Sequence[Spoken]) -> list[_Found | None]:
     textless = np.cumsum(np.append(0, (columns == FILLER) & (scores[:, FILLER] > scores[:, PAUSE])))
     gaps = textless[np.append(starts, len(path))] - textless[np.append(0, ends)]
     evidence = np.where(ends > starts, counts * (fits - _EVEN_FIT), [_NEVER * bool(word.states) for word in words])
-    believed = _believed(evidence, -_UNEXPLAINED * gaps) & (ends > starts)
+    believed = _believed(evidence, -_UNEXPLAINED * gaps, _BREAK * np.log(len(words) * len(scores))) & (ends > starts)
     chances = (1 / (1 + np.exp(_SLOPE * (_DOUBTFUL_FIT - fits)))).round(3).tolist()
     return [_Found((int(starts[n]), int(ends[n])), chances[n]) if ok else None for n, ok in enumerate(believed)]
 
@@ -104,15 +108,15 @@ def _fits(
     return np.where(counts, (totals[highs] - totals[lows]) / counts.clip(1), _EVEN_FIT), counts
 
 
-def _believed(evidence: Floats, gaps: Floats) -> NDArray[np.bool_]:
+def _believed(evidence: Floats, gaps: Floats, change: float) -> NDArray[np.bool_]:
     """Which words are spoken. A few words of any text fit any speech, so it takes a run of them.
 
-    `gaps` is the evidence of what lies before each word, and after the last.
+    `gaps` is the evidence of what lies before each word, and after the last. `change` is what a run's end costs.
     """
     builder = GraphBuilder()
     start, unspoken, spoken = builder.add(SILENT), 1, 2
-    builder.add(0, (start, 0.0), (spoken, _BREAK))
-    builder.add(1, (start, 0.0), (unspoken, _BREAK))
+    builder.add(0, (start, 0.0), (spoken, change))
+    builder.add(1, (start, 0.0), (unspoken, change))
     builder.add(SILENT, (unspoken, 0.0), (spoken, 0.0))
     steps = np.zeros((len(evidence) + len(gaps), 2), np.float32)
     steps[::2, 1], steps[1::2, 1] = gaps, evidence

@@ -1,5 +1,6 @@
 """Timing a text of any length with a model that hears one window at a time."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
@@ -11,6 +12,8 @@ from wordclock.transcript import Word
 
 _PADDING = 0.8  # Seconds on each side of a window's words.
 _LONG_GAP = 3.0
+_NEAR_NUMBER = 6  # Words on each side.
+_LEEWAY = 0.1  # Seconds by which a timer may move their edges.
 _MOST_TOKENS = 420  # Of Whisper's 448 positions.
 _TOKENS_PER_DIGIT, _TOKENS_PER_ASCII, _TOKENS_PER_OTHER = 4, 0.4, 1.2  # Characters, in the costlier languages.
 
@@ -51,10 +54,18 @@ def _tokens(text: str) -> float:
 
 
 def merged(words: Sequence[Word], timed: Iterator[Word]) -> Iterator[Word]:
-    """`words`, with those that were heard taken from `timed`, and the others put at the end of the word before."""
+    """`words`, with those that were heard taken from `timed`, and the others put at the end of the word before.
+
+    The rough search chose among the readings of a number, where a timer may only guess. So near one, its times hold.
+    """
     position = 0.0
-    for word in words:
+    numbers = [any(map(str.isdigit, word.text)) for word in words]
+    for n, word in enumerate(words):
         exact = next(timed) if word.heard else None
+        if exact and any(numbers[max(n - _NEAR_NUMBER, 0) : n + _NEAR_NUMBER + 1]):
+            ceiling = next((later.end for later in words[n + 1 : n + 2] if later.heard), math.inf)
+            moved = max(abs(exact.start - word.start), abs(exact.end - word.end))
+            exact = exact if moved <= _LEEWAY and position < exact.end < ceiling else word
         if exact and exact.end > max(exact.start, position):
             yield replace(exact, start=max(exact.start, position))
             position = exact.end

@@ -34,33 +34,30 @@ _LONG_NUMBER = 3  # Digits. It may be a date, a code or a label, which rules do 
 # An unknown sound may be as short as any other, so these set the least that a word lasts. Zeros are seldom said.
 _SOUNDS_PER_DIGIT = 7
 _SOUNDS_PER_KANJI = 3
-_MOST_UNKNOWN = 60
+_MOST_UNKNOWN = 12  # Digits or letters.
 _REMEMBERED_WORDS = 50_000
 
 
 def coarse_sounds(words: Sequence[str], language: str) -> list[Sounds]:
     """How each word may sound. A long number may also be any sounds, and so may a Han character outside Chinese."""
+    spelled = in_words(words, language)
     if language == "en":
-        spelled: Sequence[Sequence[str]] = [list(map(" ".join, ways)) for ways in readings(words)]
-    else:
-        spelled = in_words(words, language)
+        spelled = [list(map(" ".join, ways)) or plain for ways, plain in zip(readings(words), spelled, strict=True)]
     return [_sounds(word, tuple(ways), language) for word, ways in zip(words, spelled, strict=True)]
 
 
 @lru_cache(_REMEMBERED_WORDS)
 def _sounds(word: str, ways: tuple[str, ...], language: str) -> Sounds:
-    voiced = (
-        filter(None, (_classes(part, language) for part in way.split())) for way in ways if not _DIGIT.search(way)
-    )
-    known = tuple(filter(None, dict.fromkeys(tuple((tuple(part),) for part in way) for way in voiced)))
+    known = [[_classes(part, language) for part in way.split()] for way in ways if not _DIGIT.search(way)]
     digits = [int(digit) for digit in _DIGIT.findall(word)]
     if language != "zh" and HAN.search(word):
-        unknown = _SOUNDS_PER_KANJI
-    elif len(digits) >= _LONG_NUMBER or not known:
-        unknown = min(_SOUNDS_PER_DIGIT * sum(map(bool, digits)) or sum(map(str.isalnum, word)), _MOST_UNKNOWN)
+        unknown = [ANY * _SOUNDS_PER_KANJI]
+    elif len(digits) >= _LONG_NUMBER or not any(map(any, known)):
+        unknown = [ANY * _SOUNDS_PER_DIGIT for digit in digits if digit] or [ANY for one in word if one.isalnum()]
     else:
-        return known
-    return (*known, (((ANY,) * unknown,),)) if unknown else known
+        unknown = []
+    voiced = (tuple((tuple(part),) for part in way if part) for way in [*known, unknown[:_MOST_UNKNOWN]])
+    return tuple(filter(None, dict.fromkeys(voiced)))
 
 
 def _classes(word: str, language: str) -> str:

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from wordclock.text.amounts import ANY_LANGUAGE, DECIMAL_POINTS, SIGNS
+from wordclock.text.amounts import ANY_LANGUAGE, DECIMAL_POINTS, SIGNS, by_language
 from wordclock.text.choices import Choices, either, then
 
 if TYPE_CHECKING:
@@ -22,7 +22,11 @@ _DECIMALS_BY_DIGIT = "hi ja ko th zh"
 _DECIMAL_FULL_STOP = "am ar as bn cy gu he hi ja km kn ko ml mr ms mt my ne pa si sw ta te th tl ur zh"
 _MOST_FORMS = 2  # Genders and cases of one number.
 _REMEMBERED = 4096
-_RULES_OF = {"tl": "fil"}
+# Filipino is Tagalog. The others have no rules, and borrow those of a relative whose numbers sound much the same.
+_RULES_OF = by_language("""
+    tl=fil, as bn gu mr pa sa sd si ur=hi, kn ml te=ta, ba tt=kk, tk uz=az, ht=fr, gl=pt, oc=ca, tg=fa, yi=de, jw=id,
+    br=cy, la=it
+""")
 _ARABIC_MARKS = str.maketrans("٫٬٪", ".,%")
 
 _SIGN = f"[{''.join(SIGNS)}]"
@@ -120,7 +124,10 @@ def _digits(written: str, language: str) -> Choices:
 
 def _point(language: str) -> str:
     seven = _spell(7, language)[0]
-    return DECIMAL_POINTS.get(language) or _spell("7.7", language)[0].removeprefix(seven).removesuffix(seven).strip()
+    return (
+        DECIMAL_POINTS.get(_RULES_OF.get(language, language))
+        or _spell("7.7", language)[0].removeprefix(seven).removesuffix(seven).strip()
+    )
 
 
 @lru_cache(_REMEMBERED)

@@ -57,6 +57,8 @@ _SPELLINGS = {
     "ha id jw ms so su": "c(?!h)>ch",
     "hy": "ու>u",
     "it ro": f"sc{_SOFT}>sh ch>k gh>g c{_SOFT}>ch g{_SOFT}>j gn>ny gli>ly ^h>",
+    "ja": "零>zero 一>ichi 二>ni 三>san 四>yon 五>go 六>roku 七>nana 八>hachi 九>kyu "
+    "十>ju 百>hyaku 千>sen 万>man 点>ten",
     "la": "ae>e j>y",
     "mi": "wh>f",
     "mt": "għ> h> x>sh j>y z>ts",

@@ -36,6 +36,6 @@ _KHMER = "[ក-ឳ](?:\u17d2[ក-ឳ]|[\u17b4-\u17d3])*(?:[ក-អ](?![\u17b4-\u
 _MYANMAR = "[က-ဪဿ၌-၏](?:\u1039[က-အ]|[\u102b-\u103e]|[က-အ](?=\u1037?[\u1039\u103a]))*"
 # A doubled consonant, a long vowel and a closing "n" stay with their syllable.
 _KANA = "[っッｯ]?[ぁ-ゖァ-ヺｦ-ﾝ][ぁぃぅぇぉゃゅょゎっんゝゞァィゥェォャュョヮッンヽヾーｧ-ｰﾝ-ﾟ\u3099\u309a]*"
-_STRAY = "[\u0e2f-\u0e46\u0eaf-\u0ec6ៗ]"  # Such as the signs that repeat a word.
+_STRAY = "[ฯๆຯໆៗ]"  # The signs that repeat or shorten a word.
 
 SYLLABLE = re.compile("|".join([_KANA, _THAI, _LAO, _KHMER, _MYANMAR, _STRAY]))
