@@ -46,7 +46,8 @@ def search_sounds(examples: Sequence[Example], chunks: Iterable[Floats], search:
     kept: list[_Candidate] = []
     held, first_frame = examples[0].sounds[:0], 0
     for chunk in chunks:
-        sounds, found = np.concatenate([held, chunk]), []
+        sounds = np.concatenate([held, chunk])
+        found: list[_Candidate] = []
         for codes, members in groups:
             costs = np.square(1 - codes @ sounds.T)
             for label, rows in members:
@@ -63,7 +64,8 @@ def _groups(
 ) -> Iterator[tuple[Floats, list[tuple[str | None, Indices]]]]:
     """Vectors to compare the recording with, and the examples that are spelled with them, as numbers of rows."""
     if codebook is None:
-        yield from ((sounds, [(label, np.arange(len(sounds)))]) for label, sounds in examples)
+        for label, sounds in examples:
+            yield sounds, [(label, np.arange(len(sounds)))]
         return
     codes, rows = quantise(np.concatenate([example.sounds for example in examples]), codebook)
     spelled = np.split(rows, list(accumulate(len(example.sounds) for example in examples)))

@@ -93,7 +93,7 @@ def pair_frames(old: Take, new: Take) -> Pairs:
     one, other = old.frames[rows], new.frames[spans.mean(axis=1).astype(np.intp)]
     pairs = Pairs(rows, spans, _products(one, other), (_products(one, one) + _products(other, other)) / 2)
     kept = _beyond_chance(pairs, old, new)
-    return Pairs(*(values[kept] for values in pairs))
+    return Pairs._make(values[kept] for values in pairs)
 
 
 def _spans(piece: Indices) -> Doubles:

@@ -68,7 +68,7 @@ def _carried(word: Word, pairs: Pairs, weights: Doubles, spoken: Indices) -> Wor
     """
     first = math.floor(word.start * FRAME_RATE)
     last = max(math.ceil(word.end * FRAME_RATE), first + 1)
-    own = np.arange(*np.searchsorted(pairs.old, [first, last]))
+    own: Indices = np.arange(*np.searchsorted(pairs.old, [first, last]))
     if not word.heard or not len(own):
         return None
     own = _unbroken(own, pairs.new, spoken)
