@@ -3,7 +3,6 @@
 python benchmarks/matching.py SPEECH_FOLDER [TABLE...]
 """
 
-import argparse
 import re
 import subprocess
 import time
@@ -16,7 +15,7 @@ from typing import NamedTuple
 
 import av
 import numpy as np
-from material import WORDCLOCK, Material, _pcm, _wave, run, table
+from material import WORDCLOCK, Material, open_wave, pcm, print_tables, run, table
 
 import wordclock
 from wordclock import Match, Segment, Transcript, Word
@@ -240,13 +239,13 @@ class Bench:
         timed(words).save(self.work / "hour.json")
         other = Recording(self.material.join("other", self.material.first("librispeech-other-dev", 200)).audio).read()
         edit = spliced(samples, words, other, 150, 300)
-        with _wave(self.work / "edit.wav") as file:
-            file.writeframes(_pcm(edit.samples))
+        with open_wave(self.work / "edit.wav") as file:
+            file.writeframes(pcm(edit.samples))
         inputs = [self.work / name for name in ("hour.json", "hour.wav", "edit.wav")]
         done = run([*WORDCLOCK, "transfer", *inputs, "-o", self.work, "-f", "json", "--quiet"])
         outcomes = list(zip(wordclock.load(self.work / "edit.json").words, edit.times, strict=True))
-        with _wave(self.work / "query.wav") as file:
-            file.writeframes(_pcm(part(samples, 100, 101)))
+        with open_wave(self.work / "query.wav") as file:
+            file.writeframes(pcm(part(samples, 100, 101)))
         rows = [["`transfer`, an hour to an hour", done, *carried_figures(outcomes)]]
         for name, audio in (("3 minutes", "other.wav"), ("an hour", "hour.wav")):
             rows.append(
@@ -364,18 +363,5 @@ class Bench:
         )
 
 
-def main(tables: Sequence[str] = ("transfer", "hour", "find", "languages", "codebook")) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("speech", type=Path, help="the folder of speech sets that docs/benchmarks.md describes")
-    parser.add_argument("tables", nargs="*", default=tables, help=f"any of {', '.join(tables)}; default all")
-    parser.add_argument("--work", type=Path, default=Path("runs/matching"), help="for the inputs that are made")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.tables) - set(tables):
-        parser.error(f"unknown table {min(unknown)}")
-    bench = Bench(arguments.speech, arguments.work)
-    for name in arguments.tables:
-        print(f"\n{getattr(bench, name)()}", flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    print_tables(Bench, ("transfer", "hour", "find", "languages", "codebook"), Path("runs/matching"))

@@ -1,11 +1,12 @@
 """The benchmarks' inputs, made from the public speech sets, and running one tool on one of them."""
 
+import argparse
 import json
 import random
 import subprocess
 import sys
 import wave
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -15,7 +16,8 @@ import numpy as np
 from wordclock.audio.grid import SAMPLE_RATE, Floats
 from wordclock.audio.recording import Recording
 from wordclock.evaluate import Figures, evaluate
-from wordclock.formats.manifests import Row, read_manifest
+from wordclock.formats.corpora.rows import Row
+from wordclock.formats.manifests import read_manifest
 
 WORDCLOCK = [sys.executable, "-m", "wordclock"]
 TIMERS = ("hmm", "intervals", "cif", "ctc", "attention", "transducer")
@@ -54,6 +56,20 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join("| " + " | ".join("" if cell is None else str(cell) for cell in line) + " |" for line in lines)
 
 
+def print_tables(make_bench: Callable[[Path, Path], object], tables: Sequence[str], work: Path) -> None:
+    """The command line. A bench is made from the speech and work folders, and has a method for each table."""
+    parser = argparse.ArgumentParser(description=sys.modules["__main__"].__doc__)
+    parser.add_argument("speech", type=Path, help="the folder of speech sets that docs/benchmarks.md describes")
+    parser.add_argument("tables", nargs="*", default=tables, help=f"any of {', '.join(tables)}; default all")
+    parser.add_argument("--work", type=Path, default=work, help="for the inputs and models that are made")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.tables) - set(tables):
+        parser.error(f"unknown table {min(unknown)}")
+    bench = make_bench(arguments.speech, arguments.work)
+    for name in arguments.tables:
+        print(f"\n{getattr(bench, name)()}", flush=True)
+
+
 class Material:
     """Each method writes a manifest into `work`, and returns its path."""
 
@@ -86,13 +102,13 @@ class Material:
     def join(self, name: str, rows: Sequence[Row], longest_gap: float = 0) -> Row:
         """The rows end to end in one file, with faint noise of random lengths between them."""
         rng, path, words, at = np.random.default_rng(0), self._work / f"{name}.wav", [], 0
-        with _wave(path) as file:
+        with open_wave(path) as file:
             for row in rows:
                 gap = rng.normal(0, 2e-4, int(longest_gap * rng.random() ** 2 * SAMPLE_RATE))
                 start = (at + len(gap)) / SAMPLE_RATE
                 words += [replace(word, start=word.start + start, end=word.end + start) for word in row.words or ()]
                 samples = np.concatenate([gap, _samples(row.audio)])
-                file.writeframes(_pcm(samples))
+                file.writeframes(pcm(samples))
                 at += len(samples)
         text = " ".join(row.text or "" for row in rows)
         return Row(path, 1, text=text, language=rows[0].language, duration=at / SAMPLE_RATE, words=tuple(words))
@@ -107,8 +123,8 @@ class Material:
                 np.fft.irfft(np.fft.rfft(x) * band, len(clean)) for x in (clean, rng.normal(size=len(clean)))
             )
             made.append(replace(row, audio=self._work / f"telephone-{row.audio.stem}.wav"))
-            with _wave(made[-1].audio) as file:
-                file.writeframes(_pcm(speech + noise * speech.std() / noise.std() * 10 ** (-15 / 20)))
+            with open_wave(made[-1].audio) as file:
+                file.writeframes(pcm(speech + noise * speech.std() / noise.std() * 10 ** (-15 / 20)))
         return made
 
 
@@ -139,11 +155,11 @@ def _samples(path: Path) -> Floats:
     return Recording(path).read()
 
 
-def _pcm(samples: np.ndarray) -> bytes:
+def pcm(samples: np.ndarray) -> bytes:
     return (samples.clip(-1, 1) * 32767).round().astype("<i2").tobytes()
 
 
-def _wave(path: Path) -> wave.Wave_write:
+def open_wave(path: Path) -> wave.Wave_write:
     file = wave.open(str(path), "wb")  # noqa: SIM115
     file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
     return file

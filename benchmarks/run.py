@@ -3,7 +3,6 @@
 python benchmarks/run.py SPEECH_FOLDER [TABLE...]
 """
 
-import argparse
 import random
 import statistics
 import subprocess
@@ -12,7 +11,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from material import TIMERS, WORDCLOCK, Material, Run, corrupted, run, seconds_of, table
+from material import TIMERS, WORDCLOCK, Material, Run, corrupted, print_tables, run, seconds_of, table
 
 import wordclock
 
@@ -27,6 +26,8 @@ SMALL, BASE = "faster-whisper small", "faster-whisper base"
 
 class Bench:
     def __init__(self, speech: Path, work: Path) -> None:
+        for name in ("parakeet", "intervals", "ctc", "whisper-tiny", "whisper-base", "whisper-small"):
+            run([*WORDCLOCK, "models", "download", name])
         self.work, self.material = work, Material(speech, work)
         self.measure = cache(self._measure)
         timit = self.material.rows("timit-dev")
@@ -34,6 +35,7 @@ class Bench:
         self.joined = self.material.clips("timit-joined", [self.material.join("timit-joined", timit)])
         chapter = [row for row in self.material.rows("awkward") if row.id == "librispeech_chapter"]
         self.chapter = self.material.clips("chapter", chapter)
+        self._measure(HMM, self.joined)  # Fills Numba's cache.
 
     def accuracy(self) -> str:
         material, timit = self.material, self.material.rows("timit-dev")
@@ -199,21 +201,5 @@ class Bench:
         return folder
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("speech", type=Path, help="the folder of speech sets that docs/benchmarks.md describes")
-    parser.add_argument("tables", nargs="*", default=TABLES, help=f"any of {', '.join(TABLES)}; default all")
-    parser.add_argument("--work", type=Path, default=Path("runs/benchmark"), help="for inputs and converted models")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.tables) - set(TABLES):
-        parser.error(f"unknown table {min(unknown)}")
-    for name in ("parakeet", "intervals", "ctc", "whisper-tiny", "whisper-base", "whisper-small"):
-        run([*WORDCLOCK, "models", "download", name])
-    run([*WORDCLOCK, "demo"])  # Fills Numba's cache.
-    bench = Bench(arguments.speech, arguments.work)
-    for name in arguments.tables:
-        print(f"\n{getattr(bench, name)()}", flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    print_tables(Bench, TABLES, Path("runs/benchmark"))

@@ -10,15 +10,13 @@ import typer
 from typer import Argument, Option
 
 import wordclock
-from wordclock.cli.timing import Quiet, _formats, check_output_folder
+from wordclock.cli.timing import OutputDir, Quiet, Threads, check_output_folder, format_names
 from wordclock.errors import OptionError
 from wordclock.formats import FORMATS, SubtitleStyle
 from wordclock.formats.corpora.rows import Row
 from wordclock.pipeline.corpus import Job, Plan
 from wordclock.pipeline.matches import MIN_SCORE, TOP
 from wordclock.pipeline.outputs import Destination, Outputs
-
-Threads = Annotated[int, Option(metavar="N", min=0, help="Cores to use; 0 for all.")]
 
 
 def find(
@@ -55,7 +53,7 @@ def transfer(
     timed: Annotated[Path, Argument(metavar="TIMED.json", help="A result with word times.")],
     from_audio: Annotated[Path, Argument(help="The recording that it was timed on.")],
     to_audio: Annotated[Path, Argument(help="Another take or edit of it. The results get its name.")],
-    output_dir: Annotated[Path, Option("--output-dir", "-o", metavar="DIR", help="Where results go.")] = Path(),
+    output_dir: OutputDir = Path(),
     output_format: Annotated[
         str, Option("--output-format", "-f", metavar="LIST", help=f"With commas: {', '.join(FORMATS)}, or all.")
     ] = "json,srt",
@@ -63,18 +61,18 @@ def transfer(
     quiet: Quiet = False,
 ) -> None:
     """Carry word times to another take or edit of a recording."""
-    formats = _formats(output_format)
+    formats = format_names(output_format)
     if corpora := [name for name in formats if name not in FORMATS]:
         raise OptionError(f"the output format {corpora[0]!r} is for a corpus; choose from {', '.join(FORMATS)}, or all")
     check_output_folder(output_dir)
     transcript = wordclock.transfer(timed, from_audio, to_audio, threads=threads, progress=not quiet)
 
-    from wordclock.pipeline.parts import _mismatch
+    from wordclock.pipeline.parts import mismatch
 
     job = Job(Path(to_audio.stem), (Row(to_audio),))
     outputs = Outputs(Plan([timed, from_audio], [job]), Destination(output_dir, formats, SubtitleStyle()))
     for path in outputs.of(job).values():
         transcript.save(path)
-    for message in _mismatch(str(to_audio), transcript):
+    for message in mismatch(str(to_audio), transcript):
         print(f"wordclock: {message.text}", file=sys.stderr)
         raise typer.Exit(message.status)

@@ -16,6 +16,8 @@ from wordclock.formats.corpora.kinds import CORPUS_FORMATS
 from wordclock.pipeline.corpus import Plan, plan_aligning, plan_transcribing
 
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
+Threads = Annotated[int, Option(metavar="N", min=0, help="Cores to use; 0 for all.")]
+OutputDir = Annotated[Path, Option("--output-dir", "-o", metavar="DIR", help="Where results go.")]
 
 _FORMAT_NAMES = f"{', '.join(FORMATS)}, or all of those; and for the whole corpus {', '.join(CORPUS_FORMATS)}"
 
@@ -26,7 +28,7 @@ def check_output_folder(folder: Path) -> None:
         raise OptionError(f"{file}: is a file, so it cannot hold the output")
 
 
-def _formats(listed: str) -> list[str]:
+def format_names(listed: str) -> list[str]:
     names = [name.strip() for name in listed.lower().split(",")]
     if unknown := [name for name in names if name not in ("all", *FORMATS, *CORPUS_FORMATS)]:
         raise OptionError(f"unknown output format {unknown[0]!r}; choose from {_FORMAT_NAMES}")
@@ -37,7 +39,7 @@ def _formats(listed: str) -> list[str]:
 class _Common:
     """The options of both commands. One that is named like a field of `Options` or `SubtitleStyle` goes there."""
 
-    output_dir: Annotated[Path, Option("--output-dir", "-o", metavar="DIR", help="Where results go.")] = Path()
+    output_dir: OutputDir = Path()
     output_format: Annotated[
         str, Option("--output-format", "-f", metavar="LIST", help=f"With commas: {_FORMAT_NAMES}.")
     ] = "json,srt"
@@ -50,7 +52,7 @@ class _Common:
     beam_size: Annotated[int | None, Option(metavar="N", help="Texts that the search keeps; 1 is greedy.")] = None
     traditional: Annotated[bool, Option("--traditional", help="Write Chinese in traditional characters.")] = False
     device: Annotated[str, Option(metavar="auto|cpu|cuda", help="Where the models run.")] = "auto"
-    threads: Annotated[int, Option(metavar="N", min=0, help="Cores to use; 0 for all.")] = 0
+    threads: Threads = 0
     phones: Annotated[bool, Option("--phones", help="Time the phones of each word too.")] = False
     channels: Annotated[bool, Option("--channels", help="Treat each channel as a speaker.")] = False
     speakers: Annotated[str | None, Option(metavar="LIST", help="Their names, with commas. Implies --channels.")] = None
@@ -73,7 +75,7 @@ class _Common:
 
 def _run(make_plan: Callable[[bool], Plan], given: _Common) -> None:
     """`make_plan` is told whether channels are speakers."""
-    formats, style = _formats(given.output_format), SubtitleStyle(**given.fields_of(SubtitleStyle))
+    formats, style = format_names(given.output_format), SubtitleStyle(**given.fields_of(SubtitleStyle))
     check_output_folder(given.output_dir)
 
     from wordclock.pipeline.engine import Engine

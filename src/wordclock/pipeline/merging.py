@@ -36,7 +36,7 @@ def merged(transcripts: Sequence[Transcript], audio: object) -> Transcript:
     speaking = np.zeros(to_frames(duration), bool)
     for span in (span for one in transcripts for span in one.untranscribed):
         speaking[to_frames(span.start) : to_frames(span.end)] = True
-    missed = tuple(Span(s.start, min(s.end, duration)) for s in untranscribed(speaking, 0, _covered(segments)))
+    missed = tuple(Span(s.start, min(s.end, duration)) for s in untranscribed(speaking, 0, covered(segments)))
     return Transcript(tuple(_joined(segments)), words.most_common(1)[0][0], duration, missed, audio)
 
 
@@ -48,7 +48,7 @@ def _joined(segments: Sequence[Segment]) -> Iterator[Segment]:
         yield replace(segment, words=(replace(first, text=space + first.text.lstrip()), *rest))
 
 
-def _covered(segments: Sequence[Segment]) -> Iterator[Word]:
+def covered(segments: Sequence[Segment]) -> Iterator[Word]:
     """The heard words in order, each without the time that an earlier one covers."""
     reached = 0.0
     for word in sorted((word for segment in segments for word in segment.words), key=lambda word: word.start):

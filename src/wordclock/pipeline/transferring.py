@@ -14,7 +14,7 @@ from wordclock.audio.grid import FRAME_RATE, to_frames, to_seconds
 from wordclock.audio.recording import Recording, Source
 from wordclock.errors import InputError, InputWarning
 from wordclock.formats.rounding import rounded
-from wordclock.pipeline.merging import _covered
+from wordclock.pipeline.merging import covered
 from wordclock.pipeline.options import Options
 from wordclock.pipeline.speech import untranscribed
 from wordclock.pipeline.takes import Pairs, pair_frames, read_take
@@ -43,7 +43,7 @@ def transfer(transcript: Transcript, from_audio: Source, to_audio: Source, optio
     carry = partial(_carried, pairs=pair_frames(old, new), weights=weights, spoken=spoken)
     segments = tuple(_segments(transcript.segments, carry))
     moved = rounded(Transcript(segments, transcript.language, round(target.seconds, 3), audio=target.source), 1000)
-    return replace(moved, untranscribed=tuple(untranscribed(new.speaking, 0, _covered(moved.segments))))
+    return replace(moved, untranscribed=tuple(untranscribed(new.speaking, 0, covered(moved.segments))))
 
 
 def _check_fit(transcript: Transcript, source: Recording) -> None:
