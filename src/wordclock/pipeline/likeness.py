@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordclock.audio.grid import Floats, to_frames
-from wordclock.text.coarse import ANY, CLASSES, CONSONANTS, VOWELS, coarse_sounds
+from wordclock.text.coarse import ANY, CLASS_OF_PHONE, CLASSES, CONSONANTS, VOWELS, coarse_sounds
 from wordclock.text.speakers import likeliest
 from wordclock.timers.hmm.states import PAUSE, STATES_PER_PHONE, Inventory
 from wordclock.timers.hmm.tape import Tape
@@ -37,7 +37,7 @@ class Likeness:
     """`tape` has the scores of the `english` phones."""
 
     def __init__(self, recognised: Sequence[Word], language: str, tape: Tape, english: Inventory) -> None:
-        self._tape = tape
+        self._tape, self._phones = tape, english.phones
         self._members = np.array([[phone in own.split() for own in _PLAIN.values()] for phone in english.phones])
         sounds = ["".join(likeliest(ways)) for ways in coarse_sounds([word.text for word in recognised], language)]
         grids = (
@@ -51,7 +51,7 @@ class Likeness:
     def decoded(self) -> Track:
         """What the phone model hears with no text to go by."""
         phones, starts = self._tape.phones()
-        return Track("".join(np.array(list(_PLAIN))[self._members.argmax(axis=1)][phones]), starts)
+        return Track("".join(CLASS_OF_PHONE[self._phones[n]] for n in phones), starts)
 
     def scores(self, start: int, end: int) -> Floats:
         """The log of how much likelier each class is in a frame than in the speech around it.

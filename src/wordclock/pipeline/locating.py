@@ -23,9 +23,10 @@ from wordclock.transcript import Word
 _COSTS = Costs(hurried_phone=5, filler=15, skip=28, skip_more=4)
 _EVEN_FIT = 0.75  # A sound's mean score, between that of a right text and that of a wrong one.
 # The evidence that it takes to believe in a change between spoken and unspoken text, over the log of a search's size.
-_BREAK = 0.47
+_BREAK = 0.5
+_WORST_WORD = 1.25  # Times that evidence. One word that is said in an unforeseen way does not break a run.
 _LONGEST_SOUND = 20  # Frames.
-_UNEXPLAINED = 0.1  # The evidence against the text from each frame of filler, or of a sound that goes on longer.
+_UNEXPLAINED = 0.1  # The evidence against a text from each frame of filler, or of a sound that goes on longer.
 _NEVER = -1000.0
 _DOUBTFUL_FIT, _SLOPE = 0.3, 2.5  # Where one word's probability is a half, and its log-odds for each nat of fit.
 _AROUND = 30  # Consonants on each side of an anchor,
@@ -84,8 +85,11 @@ def _search(scores: Floats, words: Sequence[Spoken]) -> list[_Found | None]:
     fits, counts = _fits(scores, columns, np.diff(path, prepend=-1) != 0, starts, ends)
     textless = np.cumsum(np.append(0, (columns == FILLER) & (scores[:, FILLER] > scores[:, PAUSE])))
     gaps = textless[np.append(starts, len(path))] - textless[np.append(0, ends)]
-    evidence = np.where(ends > starts, counts * (fits - _EVEN_FIT), [_NEVER * bool(word.states) for word in words])
-    believed = _believed(evidence, -_UNEXPLAINED * gaps, _BREAK * np.log(len(words) * len(scores))) & (ends > starts)
+    placed, change = ends > starts, _BREAK * np.log(len(words) * len(scores))
+    support = (counts * (fits - _EVEN_FIT)).clip(-_WORST_WORD * change)
+    evidence = np.where(placed, support, [_NEVER * bool(word.states) for word in words])
+    believed = _believed(evidence, -_UNEXPLAINED * gaps, change) & placed
+    believed |= _outermost(believed, placed, gaps == 0)
     chances = (1 / (1 + np.exp(_SLOPE * (_DOUBTFUL_FIT - fits)))).round(3).tolist()
     return [_Found((int(starts[n]), int(ends[n])), chances[n]) if ok else None for n, ok in enumerate(believed)]
 
@@ -121,3 +125,10 @@ def _believed(evidence: Floats, gaps: Floats, change: float) -> NDArray[np.bool_
     steps = np.zeros((len(evidence) + len(gaps), 2), np.float32)
     steps[::2, 1], steps[1::2, 1] = gaps, evidence
     return np.asarray(viterbi(steps, builder.graph())[1::2] == spoken)
+
+
+def _outermost(believed: NDArray[np.bool_], placed: NDArray[np.bool_], closed: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Words that alone fill the speech between a believed run and skipped text, however badly they fit."""
+    believed, beside = np.pad(believed, 1), np.pad(placed, 1)
+    ends_run = (believed[:-2] & ~beside[2:]) | (believed[2:] & ~beside[:-2])
+    return placed & ends_run & closed[:-1] & closed[1:]

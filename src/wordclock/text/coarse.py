@@ -6,8 +6,7 @@ from functools import lru_cache
 
 from wordclock.text.numerals import in_words
 from wordclock.text.romanising import MAYBE_VOWEL, romanised
-from wordclock.text.speakers import Sounds
-from wordclock.text.spoken import readings
+from wordclock.text.speakers import English, Sounds
 from wordclock.text.words import HAN
 
 # Each class, with the English phones that it may be heard as.
@@ -22,10 +21,11 @@ CONSONANTS = {
     "p": "P B", "t": "T D DH TH", "k": "K G", "f": "F V TH W", "s": "S Z TH", "x": "SH ZH CH JH", "m": "M", "n": "N NG",
     "l": "L", "r": "R ER D", "h": "HH K",
 }  # fmt: skip
+CLASS_OF_PHONE = {phone: name for name, own in reversed((VOWELS | CONSONANTS).items()) for phone in own.split()}
 ANY = "?"
 CLASSES = (*VOWELS, *CONSONANTS, *map(str.upper, CONSONANTS), ANY)  # A vowel may follow a capital.
 
-_CLASS_OF = {"sh": "x", "zh": "x", "ch": "x", "kh": "h", "th": "t", "ph": "p", "ng": "n", "x": "ks"} | dict(
+_CLASS_OF_LETTER = {"sh": "x", "zh": "x", "ch": "x", "kh": "h", "th": "t", "ph": "p", "ng": "n", "x": "ks"} | dict(
     zip("bdgqcvwyzj", "ptkkkfuisx", strict=True)
 )
 _LETTER = re.compile(f"([szcktp]h|ng|[a-z])({MAYBE_VOWEL}?)")
@@ -40,10 +40,16 @@ _REMEMBERED_WORDS = 50_000
 
 def coarse_sounds(words: Sequence[str], language: str) -> list[Sounds]:
     """How each word may sound. A long number may also be any sounds, and so may a Han character outside Chinese."""
-    spelled = in_words(words, language)
-    if language == "en":
-        spelled = [list(map(" ".join, ways)) or plain for ways, plain in zip(readings(words), spelled, strict=True)]
-    return [_sounds(word, tuple(ways), language) for word, ways in zip(words, spelled, strict=True)]
+    spelled = [
+        _sounds(word, tuple(ways), language) for word, ways in zip(words, in_words(words, language), strict=True)
+    ]
+    if language != "en":
+        return spelled
+    return [_from_phones(listed) or sounds for listed, sounds in zip(English().sounds(words), spelled, strict=True)]
+
+
+def _from_phones(sounds: Sounds) -> Sounds:
+    return tuple(tuple((tuple(map(CLASS_OF_PHONE.__getitem__, part[0])),) for part in reading) for reading in sounds)
 
 
 @lru_cache(_REMEMBERED_WORDS)
@@ -62,7 +68,7 @@ def _sounds(word: str, ways: tuple[str, ...], language: str) -> Sounds:
 
 def _classes(word: str, language: str) -> str:
     def classify(match: re.Match[str]) -> str:
-        sound = _CLASS_OF.get(match[1], match[1])
+        sound = _CLASS_OF_LETTER.get(match[1], match[1])
         return sound.upper() if match[2] and sound not in VOWELS else sound
 
     return re.sub(r"(.)\1+", r"\1", "".join(map(classify, _LETTER.finditer(romanised(word, language)))))
