@@ -25,6 +25,7 @@ from wordclock.text.words import split_words
         ("de", "007", "null null sieben"),
         ("fr", "1 250 000 €", "un million|deux cent cinquante|mille|euro"),
         ("fr", "50 %", "cinquante|pour cent"),
+        ("fr", "3\n100 ans", "trois|cent|ans"),
         ("es", "$20", "veinte dólares"),
         ("pl", "3,5", "trzy przecinek pięć"),
         ("tr", "%35", "yüzde otuz beş"),
@@ -44,8 +45,13 @@ def test_a_number_is_spelled_as_its_language_says_it(language, text, said):
 
 @pytest.mark.parametrize("language", sorted(WHISPER_LANGUAGES))
 def test_every_language_has_sounds_for_numbers(language):
-    words = split_words("0 7 1998 43 000 3,5% $2.50 12.03.2021 999999999999 12345678901234567890")
+    words = split_words("0 0. 7 21. 999e 1998 43 000 3,5% $2.50 12.03.2021 999999999999 12345678901234567890")
     assert all(map(likeliest, coarse_sounds(words, language)))
+
+
+def test_a_number_with_an_ending_may_be_an_ordinal():
+    assert "dritte" in in_words([" 3."], "de")[0]
+    assert "troisième" in in_words([" 3e"], "fr")[0]
 
 
 def test_trained_timers_get_letters_and_each_reading_of_a_number():

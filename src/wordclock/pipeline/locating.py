@@ -22,6 +22,7 @@ from wordclock.transcript import Word
 
 _COSTS = Costs(hurried_phone=5, filler=15, skip=28, skip_more=4)
 _EVEN_FIT = 0.75  # A sound's mean score, between that of a right text and that of a wrong one.
+_UNKNOWN_FIT = 0.8  # A word with no known sounds has the benefit of the doubt.
 # The evidence that it takes to believe in a change between spoken and unspoken text, over the log of a search's size.
 _BREAK = 0.5
 _WORST_WORD = 1.25  # Times that evidence. One word that is said in an unforeseen way does not break a run.
@@ -36,7 +37,7 @@ _ALIKE = 68  # which must be this alike, in percent.
 class _Found(NamedTuple):
     edges: tuple[int, int]
     probability: float
-    lead: float = 0.0
+    lead: float = 0.0  # `_believed` has judged its company already.
 
 
 def locate(
@@ -86,7 +87,7 @@ def _search(scores: Floats, words: Sequence[Spoken]) -> list[_Found | None]:
     textless = np.cumsum(np.append(0, (columns == FILLER) & (scores[:, FILLER] > scores[:, PAUSE])))
     gaps = textless[np.append(starts, len(path))] - textless[np.append(0, ends)]
     placed, change = ends > starts, _BREAK * np.log(len(words) * len(scores))
-    support = (counts * (fits - _EVEN_FIT)).clip(-_WORST_WORD * change)
+    support = (counts.clip(1) * (fits - _EVEN_FIT)).clip(-_WORST_WORD * change)
     evidence = np.where(placed, support, [_NEVER * bool(word.states) for word in words])
     believed = _believed(evidence, -_UNEXPLAINED * gaps, change) & placed
     believed |= _outermost(believed, placed, gaps == 0)
@@ -109,7 +110,7 @@ def _fits(
     known = (columns[firsts] > PAUSE) & (columns[firsts] != BROAD.first_state[ANY])
     lows, highs = np.searchsorted(firsts[known], starts), np.searchsorted(firsts[known], ends)
     totals, counts = np.cumsum(np.append(0, means[known])), highs - lows
-    return np.where(counts, (totals[highs] - totals[lows]) / counts.clip(1), _EVEN_FIT), counts
+    return np.where(counts, (totals[highs] - totals[lows]) / counts.clip(1), _UNKNOWN_FIT), counts
 
 
 def _believed(evidence: Floats, gaps: Floats, change: float) -> NDArray[np.bool_]:

@@ -33,8 +33,8 @@ _DIGIT = re.compile(r"\d")
 _LONG_NUMBER = 3  # Digits. It may be a date, a code or a label, which rules do not foresee.
 # An unknown sound may be as short as any other, so these set the least that a word lasts. Zeros are seldom said.
 _SOUNDS_PER_DIGIT = 7
-_SOUNDS_PER_KANJI = 3
-_MOST_UNKNOWN = 12  # Digits or letters.
+_SOUNDS_PER_SIGN = 3  # Such as a kanji, or `&`.
+_MOST_DIGITS = 12
 _REMEMBERED_WORDS = 50_000
 
 
@@ -57,12 +57,12 @@ def _sounds(word: str, ways: tuple[str, ...], language: str) -> Sounds:
     known = [[_classes(part, language) for part in way.split()] for way in ways if not _DIGIT.search(way)]
     digits = [int(digit) for digit in _DIGIT.findall(word)]
     if language != "zh" and HAN.search(word):
-        unknown = [ANY * _SOUNDS_PER_KANJI]
+        unknown = [ANY * _SOUNDS_PER_SIGN]
     elif len(digits) >= _LONG_NUMBER or not any(map(any, known)):
-        unknown = [ANY * _SOUNDS_PER_DIGIT for digit in digits if digit] or [ANY for one in word if one.isalnum()]
+        unknown = [ANY * _SOUNDS_PER_DIGIT for digit in digits if digit] or [ANY * _SOUNDS_PER_SIGN]
     else:
         unknown = []
-    voiced = (tuple((tuple(part),) for part in way if part) for way in [*known, unknown[:_MOST_UNKNOWN]])
+    voiced = (tuple((tuple(part),) for part in way if part) for way in [*known, unknown[:_MOST_DIGITS]])
     return tuple(filter(None, dict.fromkeys(voiced)))
 
 

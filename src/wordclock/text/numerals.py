@@ -30,7 +30,8 @@ _RULES_OF = by_language("""
 _ARABIC_MARKS = str.maketrans("٫٬٪", ".,%")
 
 _SIGN = f"[{''.join(SIGNS)}]"
-_SPACED_THOUSANDS = re.compile(r"[^\w\s]*[1-9]\d{0,2}(?: \d{3})+(?:[.,]\d+)?[^\w\s]*(?= |$)")
+_SPACED_THOUSANDS = re.compile(r"[^\w\s]*[1-9]\d{0,2}(?:[^\S\r\n]\d{3})+(?:[.,]\d+)?[^\w\s]*(?!\S)")
+_MAYBE_ORDINAL = re.compile(r"\W*(\d{1,3})(?:\.|-?[^\W\d]{1,3})\W*")
 _MOST_GROUPS = _LONGEST_CARDINAL // 3
 
 
@@ -39,13 +40,13 @@ def in_words(words: Sequence[str], language: str) -> list[Choices]:
 
     Digits stay as they are in a language that has no rules.
     """
-    plain = [word.strip()[:_LONGEST_WORD] for word in words]
     spelled: list[Choices] = []
-    while (n := len(spelled)) < len(plain):
-        if grouped := _SPACED_THOUSANDS.match(" ".join(plain[n : n + _MOST_GROUPS])):
+    while (n := len(spelled)) < len(words):
+        if grouped := _SPACED_THOUSANDS.match("".join(words[n : n + _MOST_GROUPS]).lstrip()):
             spelled += _shared_out(grouped[0].split(), language)
         else:
-            spelled.append(_word(plain[n], plain[n + 1 : n + 2] == ["年"] and language == "zh", language))
+            dated = language == "zh" and any("年" in following for following in words[n + 1 : n + 2])
+            spelled.append(_word(words[n].strip()[:_LONGEST_WORD], dated, language))
     return spelled
 
 
@@ -58,7 +59,9 @@ def _word(word: str, dated: bool, language: str) -> Choices:
     for match in _amounts("," if language in _DECIMAL_FULL_STOP.split() else ".").finditer(plain):
         pieces += [plain[position : match.start()], _amount(match, dated, language)]
         position = match.end()
-    return then(*pieces, plain[position:]) if pieces else [word]
+    ordinal = _MAYBE_ORDINAL.fullmatch(plain)
+    ordinals = _spell(int(ordinal[1]), language, "ORDINAL") if ordinal else []
+    return either(then(*pieces, plain[position:]), ordinals) if pieces else [word]
 
 
 @cache
@@ -115,7 +118,7 @@ def _number(match: re.Match[str], dated: bool, language: str) -> Choices:
 
 def _integer(written: str, language: str) -> Choices:
     label = len(written) > _LONGEST_CARDINAL or (written.startswith("0") and len(written) > 1)
-    return _digits(written, language) if label else _spell(int(written), language)
+    return ([] if label else _spell(int(written), language)) or _digits(written, language)
 
 
 def _digits(written: str, language: str) -> Choices:
@@ -132,11 +135,14 @@ def _point(language: str) -> str:
 
 @lru_cache(_REMEMBERED)
 def _spell(value: int | str, language: str, purpose: str = "CARDINAL") -> Choices:
-    from unicode_rbnf import FormatPurpose
+    from unicode_rbnf.engine import FormatPurpose, NoRuleForNumberError
 
-    rules = _rules(language)
-    assert rules
-    result = rules.format_number(value, FormatPurpose[purpose])
+    if not (rules := _rules(language)):
+        return []
+    try:
+        result = rules.format_number(value, FormatPurpose[purpose])
+    except (NoRuleForNumberError, ValueError):  # Some languages lack ordinals, or have only the first few.
+        return []
     forms = (text for name, text in result.text_by_ruleset.items() if not re.search("financial|days", name))
     return [text.replace("\u200b", "").replace("〇", "零") for text in either([result.text], forms)[:_MOST_FORMS]]
 
