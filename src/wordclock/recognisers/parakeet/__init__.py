@@ -23,7 +23,7 @@ _PRE_EMPHASIS = np.float32(0.97)
 _POWER_FLOOR = 2**-24
 _QUIETEST_PEAK = 0.1  # Quieter audio is turned up to this, to keep it clear of the floor.
 _BEAM_MARGIN = 12.0  # Nats.
-_HOTWORD_BONUS = 1.0  # Nats a character.
+_HOTWORD_BONUS = 0.8  # Nats a character.
 
 
 class Parakeet:
