@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from transformers import AutoFeatureExtractor, ParakeetForTDT
 
+from speech import say
 from wordclock import SAMPLE
 from wordclock.audio.recording import Recording
 from wordclock.progress import Progress
@@ -25,3 +26,14 @@ def test_the_fast_path_agrees_with_transformers():
     assert encoded.shape == states.shape
     assert np.linalg.norm(encoded - states) < 0.12 * np.linalg.norm(states)
     assert [token.id for token in fast.decode(encoded)] == [n for n in tokens if n != model.config.blank_token_id]
+
+
+def test_a_hotword_mends_a_name_and_leaves_the_other_words():
+    def text(**search):
+        model = Parakeet(PARAKEET.obtain(Progress(quiet=True)), threads=1, **search)
+        return "".join(word.text for word in model.recognise(samples, None).words).split()
+
+    samples = say("Please send the report to Katherine before Friday.").samples
+    plain = text()
+    assert plain[5] != "Kathryn"
+    assert text(beam_size=4, hotwords=["Kathryn", "Fridays", "Zorblat"]) == [*plain[:5], "Kathryn", *plain[6:]]

@@ -88,7 +88,7 @@ def test_a_model_of_word_pieces_times_and_takes_hotwords():
 
 @pytest.mark.parametrize("beam_size", [1, 4])
 def test_wav2vec2_recognises_speech(beam_size):
-    sound = say(STORY[1])
+    sound = say(STORY[2])
     model = CtcModel(Wav2Vec2(WAV2VEC2.obtain(Progress(quiet=True)), 1), beam_size)
     words = model.recognise(sound.samples, None).words
     assert "".join(word.text for word in words) == f" {sound.text.lower()[:-1]}"

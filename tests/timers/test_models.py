@@ -54,11 +54,11 @@ def timed(timer, samples, text, language="en"):
 
 
 def test_words_have_their_true_edges_on_any_thread_and_in_any_case(timer):
-    sound = say(STORY[0]) + silence(1) + say("That is right.")
+    sound = say(STORY[4]) + silence(1) + say("That is right.")
     with ThreadPoolExecutor(2) as pool:
         found, shouted = pool.map(lambda text: timed(timer, sound.samples, text), [sound.text, sound.text.upper()])
     assert np.abs(found - sound.times).mean() < MEAN_ERRORS[type(timer)]
-    assert_near([found[8, 1], found[9, 0]], [sound.times[8][1], sound.times[9][0]], 0.06)
+    assert_near([found[5, 1], found[6, 0]], [sound.times[5][1], sound.times[6][0]], 0.06)
     assert_near(shouted, found, 0)
 
 

@@ -6,7 +6,7 @@ from checks import assert_near
 from speech import pink_noise, silence
 from wordclock.timers.widening import Widening, quietness, widen
 
-PLAIN = Widening(start=0, end=0, softness=20, pause_cost=4)
+PLAIN = Widening(start=0, end=0, inside=20, outside=20, pause_cost=4)
 
 
 def edges(words):

@@ -56,9 +56,9 @@ def beam_search(scores: NDArray[np.float32], blank: int, width: int, hotwords: H
                 states[longer], bonus = hotwords.advance(states[prefix], label)
                 before = closed if prefix[-1:] == (label,) else either
                 grown[longer][1] = np.logaddexp(grown[longer][1], before + row[label] + bonus)
-        beam = dict(sorted(grown.items(), key=lambda item: -np.logaddexp(*item[1]))[:width])
+        beam = dict(sorted(grown.items(), key=lambda item: -np.logaddexp.reduce(item[1]))[:width])
         states = {prefix: states[prefix] for prefix in beam}
-    return max(beam, key=lambda prefix: np.logaddexp(*beam[prefix]) + hotwords.finish(states[prefix]))
+    return max(beam, key=lambda prefix: np.logaddexp.reduce(beam[prefix]) + hotwords.finish(states[prefix]))
 
 
 def _graph(slots: Slots, blank: int) -> tuple[Graph, list[range]]:

@@ -21,7 +21,7 @@ from wordclock.transcript import Word
 HEAD = "head.onnx"
 PAUSE_WEIGHT = 0.01  # A frame that weighs less than this is a pause.
 _WAYS = 4  # Pronunciations that are tried for each reading of a word.
-_WIDENING = Widening(start=-1, end=1, softness=38, pause_cost=9)
+_WIDENING = Widening(start=-2, end=2, inside=38, outside=38, pause_cost=9)
 
 
 class PhoneEncoder:
@@ -61,6 +61,7 @@ class CifTimer:
         weights, states = self._head.run(None, {"scores": self._encoder.encode(samples)})
         tokens, edges = fire(weights, states, 1 / FIRINGS)
         firings = force_align(log_softmax(tokens), self._encoder.pronounce(texts))
-        # A token at the edge of a word may take in a whole pause, but its middle is in the word.
-        spans = np.interp(np.add(firings, (0.5, -0.5)), np.arange(len(edges)), edges)
+        # A word's first or last token may take in a whole pause, so the word is widened from the tokens between them.
+        inset = np.minimum(np.diff(firings) / 2, 1)
+        spans = np.interp(firings + inset * (1, -1), np.arange(len(edges)), edges)
         return widen(texts, spans, np.tanh(np.log(PAUSE_WEIGHT / weights)), _WIDENING)

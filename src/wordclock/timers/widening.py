@@ -27,14 +27,15 @@ _SHORTEST_MS = 20
 class Widening(NamedTuple):
     """Where a model's tokens lie in their words, in frames.
 
-    A word is expected to run from its first token plus `start` to its last plus `end`. Lying `softness` outside the
-    words counts as much for a pause as silence does, and a pause needs the evidence of `pause_cost` silent frames.
-    Words with no pause between them meet halfway.
+    A word is expected to run from its first token plus `start` to its last plus `end`. Lying `outside` frames
+    clear of the words counts as much for a pause as silence does, and lying `inside` frames within one counts as much
+    against. A pause needs the evidence of `pause_cost` silent frames. Words with none between them meet halfway.
     """
 
     start: float
     end: float
-    softness: float
+    inside: float
+    outside: float
     pause_cost: float
 
 
@@ -58,22 +59,23 @@ def widen(texts: Sequence[str], spans: Spans, quiet: Floats, widening: Widening)
         return spread(texts, frames * HOP)
     expected = filled(np.add(spans, (widening.start, widening.end)), frames)
     edges: list[float] = []
-    outside = [(-np.inf, -np.inf), *expected.tolist(), (np.inf, np.inf)]
-    for before, after in pairwise(outside):
+    bounded = [(-np.inf, -np.inf), *expected.tolist(), (np.inf, np.inf)]
+    for before, after in pairwise(bounded):
         edges += _between(before, after, quiet, widening)
     return ordered(texts, edges[1:-1], frames)
 
 
 def spread(texts: Sequence[str], samples: int) -> list[Word]:
     """Equal parts of the audio, for words that a model could not place at all."""
-    return ordered(texts, np.linspace(0, samples / HOP, len(texts) + 1).repeat(2)[1:-1], samples / HOP)
+    edges = np.linspace(0, samples / HOP, len(texts) + 1, dtype=np.float64)
+    return ordered(texts, edges.repeat(2)[1:-1], samples / HOP)
 
 
 def filled(spans: Spans, frames: int) -> Spans:
     """Words with no place share the room between their neighbours."""
     edges = np.concatenate([[0], spans.ravel(), [frames]])
     known = np.flatnonzero(~np.isnan(edges))
-    return np.interp(np.arange(len(edges)), known, edges[known])[1:-1].reshape(-1, 2)
+    return np.asarray(np.interp(np.arange(len(edges)), known, edges[known]))[1:-1].reshape(-1, 2)
 
 
 def _between(before: Sequence[float], after: Sequence[float], quiet: Floats, widening: Widening) -> list[float]:
@@ -81,8 +83,9 @@ def _between(before: Sequence[float], after: Sequence[float], quiet: Floats, wid
     end, start = before[1], after[0]
     low, high = (round(np.clip(np.mean(word), 0, len(quiet))) for word in (before, after))
     middles = np.arange(low, high) + 0.5
-    clearance = np.minimum(middles - end, start - middles) / widening.softness
-    totals = np.append(0, np.cumsum(quiet[low:high] + np.minimum(clearance, _SURE_PAUSE)))
+    clearance = np.minimum(middles - end, start - middles)
+    prior = np.minimum(clearance / np.where(clearance < 0, widening.inside, widening.outside), _SURE_PAUSE)
+    totals = np.append(0, np.cumsum(quiet[low:high] + prior))
     if np.isinf(end):  # The window opens with a pause, however short, and closes with one.
         return [0, low + int(totals.argmax())]
     if np.isinf(start):

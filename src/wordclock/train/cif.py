@@ -100,14 +100,17 @@ class _Objective(nn.Module):
         pauses = functional.binary_cross_entropy_with_logits(
             2 * (PAUSE_WEIGHT / weights).log(), (counts[stretch] == 0).float()
         )
-        return naming + quantity + pauses
+        loss: Tensor = naming + quantity + pauses
+        return loss
 
 
 def train(recipe: CifRecipe, data: Path, output: Path, progress: Progress) -> None:
     """Train on the manifests under `data`, and write a folder that `--timer` takes."""
     assert HMM.folder
     encoder, team = PhoneEncoder(HMM.folder), processes()
-    speech = IntervalRecipe(kind="intervals", corpora=recipe.corpora, window_seconds=_WINDOW_SECONDS, seed=recipe.seed)
+    speech = IntervalRecipe.model_validate(
+        {"kind": "intervals", "corpora": recipe.corpora, "window_seconds": _WINDOW_SECONDS, "seed": recipe.seed}
+    )
     with team.main_process_first():
         windows = make_windows(speech, data, Notebook(output / "work", progress))[: recipe.windows]
     examples = [_example(window, encoder) for window in progress.track("Listening", windows, len(windows))]

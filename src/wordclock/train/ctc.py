@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from transformers import AutoFeatureExtractor, AutoModelForCTC, AutoTokenizer
+from transformers import AutoFeatureExtractor, AutoModelForCTC, AutoTokenizer, logging
 
 from wordclock.audio.grid import SAMPLE_RATE, Floats
 from wordclock.errors import ModelError
@@ -16,6 +16,8 @@ _PROBE = 20_480  # Samples: a whole number of steps of 10, 20, 40 or 80 ms.
 class TransformersNetwork:
     def __init__(self, folder: Path, threads: int = 1) -> None:
         torch.set_num_threads(threads)
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
         self._running = threading.Lock()  # Some models change their own tables of positions as they run.
         try:
             self._features = AutoFeatureExtractor.from_pretrained(folder, trust_remote_code=False)

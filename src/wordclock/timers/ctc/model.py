@@ -18,7 +18,7 @@ from wordclock.timers.spelling import spellings, within
 from wordclock.timers.widening import Widening, quietness, spread, widen
 from wordclock.transcript import Word
 
-_WIDENING = Widening(start=-7, end=5, softness=6, pause_cost=12)
+_WIDENING = Widening(start=-7, end=5, inside=6, outside=24, pause_cost=8)
 _LEAST_SAMPLES = SAMPLE_RATE // 10
 _SPECIAL = re.compile(r"<.+>|\[.+\]")
 _HOTWORD_BONUS = 1.0  # Nats a character.

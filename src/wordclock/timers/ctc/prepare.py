@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from safetensors import SafetensorError
 
+from wordclock.audio.grid import SAMPLE_RATE
 from wordclock.runtime.checkpoints import Checkpoint
 from wordclock.runtime.graphs import Array, Graph, ints, write_graph
 from wordclock.timers.ctc.catalogue import SETTINGS
@@ -19,6 +20,8 @@ _VARIANCE_FLOOR = 1e-7
 def prepare(source: Path, target: Path, report: Callable[[float], None]) -> None:
     """Write the runnable model into `target`, calling `report` with the share that is done."""
     config, audio = (json.loads((source / name).read_bytes()) for name in ("config.json", "preprocessor_config.json"))
+    if audio.get("sampling_rate", SAMPLE_RATE) != SAMPLE_RATE:
+        raise ValueError(f"it takes audio at {audio['sampling_rate']} Hz, not {SAMPLE_RATE}")
     with write_graph(target / "network.onnx") as graph:
         _Wav2Vec2(graph, Checkpoint(source, report), config).write(audio.get("do_normalize", True))
     for name in SETTINGS:
