@@ -14,7 +14,7 @@ from wordclock.timers.hmm.scorer import spectra
 from wordclock.transcript import Word
 
 _BANDS = 24
-_RANGE_DB = 70
+_RANGE_DB = 60
 _NOISE_PERCENTILE = 10
 _PEAK_REACH = 30  # Frames on each side in which the loudest sets the level of speech.
 _BELOW_PEAK_DB = 27.0  # A frame is quiet if it is this far below that level,
@@ -42,7 +42,8 @@ class Widening(NamedTuple):
 def quietness(samples: Floats) -> Floats:
     """For each frame, from -1 where it is surely sound to 1 where it is surely quiet. There must be a frame."""
     power = spectra(samples) @ mel_filters(_BANDS)
-    power += power.max() * 10 ** (-_RANGE_DB / 10) + np.finfo(np.float32).tiny
+    # Each band has a floor of its own, so that beside digital silence a hiss counts for as much as a vowel.
+    power += power.max(axis=0) * 10 ** (-_RANGE_DB / 10) + np.finfo(np.float32).tiny
     loudness = 10 * np.log10((power / np.percentile(power, _NOISE_PERCENTILE, axis=0)).mean(axis=1))
     peaks = nearby_peaks(loudness)
     return np.asarray(np.tanh((np.maximum(peaks - _BELOW_PEAK_DB, _ABOVE_NOISE_DB) - loudness) / _DOUBT_DB), np.float32)
