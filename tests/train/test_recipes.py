@@ -74,6 +74,10 @@ def test_a_training_gives_a_timer_that_has_learnt_its_speech(command, train, rec
         (GMM, {"audio": "recipe.toml"}, "rows.jsonl, line 1: recipe.toml has no text"),
         (GMM, {"audio": str(SAMPLE), "text": " ".join(STORY)}, "rows.jsonl: none of its texts could be aligned"),
         (GMM, {"audio": str(SAMPLE), "text": "..."}, "rows.jsonl"),
+        (HMM + 'language = "German"', {}, "recipe.toml: language: "),
+        (HMM + 'language = "de"', {"audio": str(SAMPLE)}, f"rows.jsonl, line 1: {SAMPLE} has no text"),
+        (HMM + 'language = "de"', {"audio": str(SAMPLE), "text": "..."}, "rows.jsonl: none of its texts"),
+        (HMM + 'teacher = "hmm"', {"audio": str(SAMPLE), "text": " ".join(STORY)}, "rows.jsonl: none of its texts"),
     ],
     ids=lambda value: "" if "kind =" in str(value) or isinstance(value, dict) else value,
 )

@@ -38,6 +38,7 @@ _SMALL = {
     "fine_width": 64,
     "coarse_width": 128,
     "coarse_blocks": 3,
+    "sharpness": 1.3,
 }
 
 
@@ -56,6 +57,7 @@ class HmmRecipe(BaseModel, extra="forbid", frozen=True):
     fine_width: PositiveInt = 128
     coarse_width: PositiveInt = 256
     coarse_blocks: PositiveInt = 5
+    sharpness: PositiveFloat = 1
     seed: int = Field(0, ge=0)
 
     @model_validator(mode="before")
@@ -104,11 +106,12 @@ def train(recipe: HmmRecipe, data: Path, output: Path, progress: Progress) -> No
 
     torch.manual_seed(recipe.seed)
     network = StateNetwork(lessons.inventory.classes, recipe.fine_width, recipe.coarse_width, recipe.coarse_blocks)
+    identity = recipe.model_dump_json(exclude={"sharpness"}, exclude_none=True) + lessons.identity
     fit(
         _Objective(network),
         _optimisers(network, recipe),
         lambda rng, _: [torch.from_numpy(part) for part in batches.draw(rng, recipe.batch_rows, _ROW_FRAMES)],
-        Plan(recipe.steps, recipe.seed, recipe.model_dump_json(exclude_none=True) + lessons.identity),
+        Plan(recipe.steps, recipe.seed, identity),
         output / "work",
         progress,
     )
@@ -116,6 +119,7 @@ def train(recipe: HmmRecipe, data: Path, output: Path, progress: Progress) -> No
     for utterance in utterances:
         np.add.at(frames, utterance.classes[:-1], np.diff(utterance.starts))
     if processes().is_main_process:
+        network.scale_scores(recipe.sharpness)
         save_timer(network, lessons.language, lessons.inventory, frames, output)
 
 

@@ -25,6 +25,7 @@ Language = Annotated[str, Field(pattern="^[a-z]{2,3}$")]
 
 _QUIET_SHARE = 0.15  # Of each recording's frames, which give the pause its first Gaussian.
 _ROUNDS_PER_SPLIT = 2
+_ACOUSTIC_SCALE = 0.45  # Of the finished timer. Below it wrong texts are heard, and above it right ones are lost.
 _BAUM_WELCH_MINUTES = 8  # Of the shortest sentences: a search over all paths costs the square of a sentence's length.
 
 
@@ -68,6 +69,7 @@ def flat_start(recipe: GmmRecipe, sentences: Sequence[Sentence], data: Path, out
         if not isinstance(totals, Tensor) or not totals[PAUSE + 1 :].any():
             raise InputError(f"{data / recipe.manifests[0]}: none of its texts could be aligned with its audio")
         mixtures.update(totals)
+    mixtures.scale = _ACOUSTIC_SCALE
     equal = np.ones(inventory.classes)  # Its scores are likelihoods already, with no prior to divide by.
     save_timer(torch.nn.Sequential(cepstra, mixtures), recipe.language, inventory, equal, output)
 

@@ -13,7 +13,7 @@ DIMENSIONS = 3 * _CEPSTRA
 _SPREAD = 0.2  # Standard deviations by which the halves of a split Gaussian move apart.
 _RELEVANCE = 5.0  # Frames' worth of its old values that an update keeps, which steadies rare states.
 _VARIANCE_FLOOR = 0.02  # Of the variance of all frames.
-_ACOUSTIC_SCALE = 0.25  # Brings likelihoods to about the sharpness of a network's posteriors.
+_TRAINING_SCALE = 0.25  # Softens the likelihoods, so that no round settles on a path too soon.
 
 
 class Cepstra(nn.Module):
@@ -37,7 +37,10 @@ class Cepstra(nn.Module):
 
 
 class Mixtures(nn.Module):
-    """`means` and `variances` are (classes, Gaussians, DIMENSIONS). `counts` are the frames that each explained."""
+    """`means` and `variances` are (classes, Gaussians, DIMENSIONS). `counts` are the frames that each explained.
+
+    `scale` multiplies the log-likelihoods.
+    """
 
     means: Tensor
     variances: Tensor
@@ -46,6 +49,7 @@ class Mixtures(nn.Module):
     def __init__(self, classes: int, frames: Tensor) -> None:
         """A flat start: every state is the one Gaussian of all `frames`."""
         super().__init__()
+        self.scale = _TRAINING_SCALE
         self._floor = _VARIANCE_FLOOR * frames.var(dim=0)
         self.register_buffer("means", frames.mean(dim=0).repeat(classes, 1, 1))
         self.register_buffer("variances", frames.var(dim=0).repeat(classes, 1, 1))
@@ -61,7 +65,7 @@ class Mixtures(nn.Module):
 
     def forward(self, frames: Tensor) -> Tensor:
         """Log-posteriors of the classes under equal priors."""
-        return functional.log_softmax(self.components(frames).logsumexp(dim=-1) * _ACOUSTIC_SCALE, dim=-1)
+        return functional.log_softmax(self.components(frames).logsumexp(dim=-1) * self.scale, dim=-1)
 
     def statistics(self, frames: Tensor, occupancy: Tensor) -> Tensor:
         """Each Gaussian's count, sum and sum of squares, given each frame's probability of each class."""

@@ -24,6 +24,11 @@ class StateNetwork(nn.Module):
         self.after = nn.Sequential(Block(fine_width, 7), Block(fine_width, 7), nn.LayerNorm(fine_width))
         self.head = nn.Linear(fine_width, classes)
 
+    def scale_scores(self, factor: float) -> None:
+        """Above 1 it is surer of what it hears. A wrong text passes for right where every phone seems possible."""
+        for weights in self.head.parameters():
+            weights.data *= factor
+
     def classify(self, features: Tensor) -> Tensor:
         x = self.before(features)
         x = x + self.coarse(x.reshape(x.shape[0], -1, STRIDE * x.shape[2])).reshape(x.shape)
