@@ -48,7 +48,9 @@ def test_the_path_finds_planted_attention():
     steps, peaks = np.arange(100), np.array([0, 10, 30, 40, 70, 90, 0])
     attention = np.exp(-((steps - peaks[:, None]) ** 2) / 2, dtype=np.float32)[None] + np.float32(1e-6)
     rows = np.array([(1, 2, 2, 3), (2, 3, 4, 5), (4, 5, 5, 6)])
-    np.testing.assert_allclose(attended_spans(attention, rows, 200) / 2, [(10, 11), (30, 41), (70, 71)], atol=1)
+    starts, ends = attended_spans(attention, rows, 200).T / 2
+    np.testing.assert_allclose(starts, [10, 30, 70], atol=1)
+    assert ends[0] == starts[1] < 41 < ends[1] < starts[2]  # A long way to the next word is a pause.
     assert np.isnan(attended_spans(attention, rows, 6)).all()
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 _UNSPACED = re.compile("[\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff60\U00020000-\U000323af]")
+_SYLLABIC = re.compile("[\u0e00-\u109f\u1780-\u17ff\uff61-\uff9f]")  # Thai to Myanmar, Khmer, and half-width kana.
 
 
 def is_unspaced(text: str) -> bool:
@@ -16,7 +17,8 @@ def spaced(pieces: Iterable[str]) -> list[str]:
     result: list[str] = []
     for piece in pieces:
         seam = result[-1][-1:] + piece[:1] if result else ""
-        needs_space = len(seam) == 2 and not any(map(str.isspace, seam)) and not _UNSPACED.search(seam)
+        joined = _UNSPACED.search(seam) or _SYLLABIC.search(seam)
+        needs_space = len(seam) == 2 and not any(map(str.isspace, seam)) and not joined
         result.append(" " + piece if needs_space else piece)
     return result
 

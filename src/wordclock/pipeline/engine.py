@@ -19,7 +19,7 @@ from wordclock.formats.segments import group_words
 from wordclock.pipeline import retiming
 from wordclock.pipeline.catalogue import HMM, INTERVALS, Choice
 from wordclock.pipeline.channels import align_channels, transcribe_channels
-from wordclock.pipeline.language import second_opinion, seems_english
+from wordclock.pipeline.language import second_opinion
 from wordclock.pipeline.locating import locate
 from wordclock.pipeline.models import Models
 from wordclock.pipeline.options import Options
@@ -29,6 +29,7 @@ from wordclock.pipeline.rehearing import reheard
 from wordclock.pipeline.speech import Cut, untranscribed, windows
 from wordclock.progress import Progress
 from wordclock.runtime.threads import available_cores, map_ahead
+from wordclock.text.telling import written_language
 from wordclock.text.words import split_words
 from wordclock.transcript import Segment, Span, Transcript, Word
 
@@ -99,8 +100,7 @@ class Engine:
         return _transcript(recording, script.segments(words), findings)
 
     def _timer_for_text(self, texts: Sequence[str], findings: _Findings) -> Choice:
-        if not findings.language and seems_english(texts[:: 1 + len(texts) // _LANGUAGE_SAMPLE]):
-            findings.language = "en"
+        findings.language = findings.language or written_language(texts[:: 1 + len(texts) // _LANGUAGE_SAMPLE])
         if findings.language:
             return self.options.timer_for(findings.language)
         if not self.options.named_timer:

@@ -48,11 +48,11 @@ def locate(
     likeness = Likeness(recognised, language, tape, listener.inventory)
     spoken = [Spoken(BROAD.encode(ways), _COSTS) for ways in sounds]
 
-    def search(start: int, end: int, numbers: Sequence[int]) -> list[_Found | None]:
-        return _search(likeness.scores(start, min(end, tape.frames)), [spoken[n] for n in numbers])
+    def search(start: int, end: int, some: Sequence[Spoken]) -> list[_Found | None]:
+        return _search(likeness.scores(start, min(end, tape.frames)), some)
 
     words, position = [], 0.0
-    placed = place_between(_anchors(sounds, [likeness.recognised, likeness.decoded()]), len(texts), tape.frames, search)
+    placed = place_between(_anchors(sounds, [likeness.recognised, likeness.decoded()]), spoken, tape.frames, search)
     for text, (origin, at) in zip(texts, placed, strict=True):
         start, position = (to_seconds(origin + edge) for edge in at.edges) if at else (position, position)
         words.append(Word(text, start, position, at.probability if at else 0.0, heard=bool(at)))

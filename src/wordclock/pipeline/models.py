@@ -108,7 +108,7 @@ class Models:
             return Wav2Vec2(WAV2VEC2.obtain(self._progress, source), self._threads)
         with _needing_pytorch(choice):
             from wordclock.train.ctc import TransformersNetwork
-        return TransformersNetwork(source)
+        return TransformersNetwork(source, self._threads)
 
 
 @contextmanager

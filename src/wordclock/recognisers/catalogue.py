@@ -41,7 +41,7 @@ PARAKEET = PublishedModel(
     repository="nvidia/parakeet-tdt-0.6b-v3",
     revision="541d1f99c6b0c3cd0b11a95167540bb8edefd82b",
     files=("config.json", "tokenizer.json", "model.safetensors"),
-    layout=1,
+    layout=2,
     prepare=_prepare_parakeet,
 )
 WHISPERS = {

@@ -9,10 +9,10 @@ from pydantic import Field, TypeAdapter, ValidationError
 from wordclock.formats.reading import naming, read_text
 from wordclock.progress import Progress
 from wordclock.train import cif, spelling
-from wordclock.train.hmm import dnn, gmm
+from wordclock.train.hmm import dnn, gmm, judge
 from wordclock.train.intervals.recipe import IntervalRecipe
 
-Recipe = cif.CifRecipe | dnn.HmmRecipe | gmm.GmmRecipe | IntervalRecipe | spelling.SpellingRecipe
+Recipe = cif.CifRecipe | dnn.HmmRecipe | gmm.GmmRecipe | IntervalRecipe | judge.JudgeRecipe | spelling.SpellingRecipe
 
 
 def read_recipe(path: Path) -> Recipe:
@@ -32,6 +32,8 @@ def train(path: Path, data: Path, output: Path, progress: Progress) -> None:
         dnn.train(recipe, data, output, progress)
     elif isinstance(recipe, gmm.GmmRecipe):
         gmm.train(recipe, data, output, progress)
+    elif isinstance(recipe, judge.JudgeRecipe):
+        judge.train(recipe, data, output, progress)
     elif isinstance(recipe, cif.CifRecipe):
         cif.train(recipe, data, output, progress)
     elif isinstance(recipe, IntervalRecipe):

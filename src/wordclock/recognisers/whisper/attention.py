@@ -10,8 +10,9 @@ from wordclock.timers.widening import Widening
 
 # These were fitted on training speech.
 LAGS = {384: 11, 1280: 2}  # Frames by which the heads of tiny and turbo look later than the others', by their widths.
-WIDENING = Widening(start=2, end=8, share=1.1, join=-4, softness=45, pause_cost=12)
-_TAILS = 0.15  # Of a token's attention, left out at each end.
+WIDENING = Widening(start=1, end=-7, inside=46, outside=14, pause_cost=10)
+_TAILS = 0.2  # Of a token's attention, left out at each end.
+_REACH = 45  # Frames. The decoder looks at the start of a token, so a word lasts until the next, by this much at most.
 _FRAMES_PER_STEP = 2
 _STEPS = (Step(1, 1, 1), Step(0, 1, 1))
 _TINY = 1e-12
@@ -35,4 +36,5 @@ def attended_spans(attention: Floats, rows: NDArray[np.int64], ticks: int) -> Sp
     firsts, lasts = (rows[:, 1:3] - 1 - rows[0, 0]).T
     tails = _TAILS * np.diff(edges)
     wanted = np.column_stack([edges[firsts] + tails[firsts], edges[lasts + 1] - tails[lasts]])
-    return np.asarray(_FRAMES_PER_STEP * np.interp(wanted, running, np.arange(steps + 1)))
+    starts, ends = _FRAMES_PER_STEP * np.interp(wanted, running, np.arange(steps + 1)).T
+    return np.column_stack([starts, np.minimum(ends + _REACH, np.append(starts[1:], ticks))])

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from wordclock.align.logs import log_softmax
 from wordclock.align.pointers import median_positions
 from wordclock.audio.grid import to_seconds
 from wordclock.recognisers.catalogue import HEADS
 from wordclock.recognisers.decoding import Decoding
 from wordclock.recognisers.whisper.inputs import lay_out
-from wordclock.recognisers.whisper.model import Encoded, Whisper, log_softmax
+from wordclock.recognisers.whisper.model import Encoded, Whisper
 from wordclock.runtime.sessions import open_session
 from wordclock.transcript import Word
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 from tokenizers.decoders import DecodeStream
 
+from wordclock.align.logs import log_softmax
 from wordclock.audio.grid import HOP, Floats
 from wordclock.recognisers import Recognised
 from wordclock.recognisers.decoding import Decoding
@@ -172,8 +173,3 @@ def looping(tokens: Sequence[int]) -> int:
         if length <= len(tokens) and tokens[-length:-period] == tokens[period - length :]:
             return length - period
     return 0
-
-
-def log_softmax(logits: Floats) -> Floats:
-    shifted = logits - logits.max(axis=-1, keepdims=True)
-    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True)))

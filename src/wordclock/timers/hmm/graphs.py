@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordclock.align.hmm import SILENT, Graph, Ints
+from wordclock.align.hmm import SILENT, Arc, Graph, GraphBuilder, Ints
 from wordclock.timers.hmm.states import PAUSE, STATES_PER_PHONE, States
 
 FILLER = -1  # An extra last column of the scores, for speech that has no text.
-
-Arc = tuple[int, float]  # The source state, and a cost.
 
 BREAK_FILLER = 12.0  # What speech without text costs between sentences, where it mostly is.
 _SHORTEST_PAUSE = 5  # Frames.
@@ -45,18 +43,8 @@ class WordGraph(NamedTuple):
     ends: Ints
 
 
-class _Builder:
-    """States are numbered from 0. Arcs may come from below that, where the block before this one lies."""
-
-    def __init__(self) -> None:
-        self.columns: list[int] = []
-        self.arcs: list[list[Arc]] = []
-
-    def add(self, column: int, *arcs: Arc, loops: bool = True) -> int:
-        state = len(self.columns)
-        self.columns.append(column)
-        self.arcs.append([*arcs, (state, 0.0)] if loops and column != SILENT else [*arcs])
-        return state
+class _Builder(GraphBuilder):
+    """Arcs may come from below state 0, where the block before this one lies."""
 
     def phone(self, column: int, hurried: float, *arcs: Arc) -> int:
         first = self.add(column, *arcs)
@@ -73,14 +61,6 @@ class _Builder:
         start = self.add(SILENT, (-2, 0.0), (-1, 0.0))
         ways = [start, self.pause(start, costs.pause), self.add(FILLER, (start, costs.filler))]
         return self.add(SILENT, *((way, 0.0) for way in ways))
-
-    def graph(self) -> Graph:
-        return Graph(
-            np.array(self.columns, np.int32),
-            np.array([len(arcs) for arcs in self.arcs], np.int32),
-            np.array([state - source for state, arcs in enumerate(self.arcs) for source, _ in arcs], np.int32),
-            np.array([-cost for arcs in self.arcs for _, cost in arcs], np.float32),
-        )
 
 
 def word_graph(words: Sequence[Spoken]) -> WordGraph:

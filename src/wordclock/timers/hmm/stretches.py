@@ -1,6 +1,7 @@
 """Timing a text of any length: anchors cut the work into stretches, and each is searched whole."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -37,22 +38,17 @@ _OVERRUN_WORDS = 15
 def place_all(tape: Tape, words: Sequence[Spoken], search: Search) -> Iterator[tuple[int, Placement | None]]:
     """For each word in turn, the frame that its placement counts from, and the placement."""
     anchors = _anchors(tape, words) if tape.frames > 2 * _SPACING or len(words) > _MOST_WORDS else []
-    return place_between(
-        anchors,
-        len(words),
-        tape.frames,
-        lambda start, end, some: search(tape.read(start, end), [words[n] for n in some]),
-    )
+    return place_between(anchors, words, tape.frames, lambda start, end, some: search(tape.read(start, end), some))
 
 
 def place_between(
     anchors: Sequence[tuple[int, int]],
-    count: int,
+    words: Sequence[Spoken],
     frames: int,
-    search: Callable[[int, int, Sequence[int]], list[P | None]],
+    search: Callable[[int, int, Sequence[Spoken]], list[P | None]],
 ) -> Iterator[tuple[int, P | None]]:
     """`anchors` are words that are surely heard, each with a frame inside it. `search` takes two frames and words."""
-    word = frame = 0
+    word, frame, count = 0, 0, len(words)
     leads: list[float] = []  # Of the words that are done.
     for stop_word, stop_frame in [*_spaced(anchors, count, frames), (count, frames)]:
         while word < stop_word:
@@ -62,7 +58,7 @@ def place_between(
             if len(numbers) > _MOST_WORDS:  # Text that is not spoken. What is spoken lies next to an anchor.
                 tail = _MOST_WORDS // 2 if arrives else 0
                 numbers = [*numbers[: _MOST_WORDS - tail], *numbers[len(numbers) - tail :]]
-            found = search(frame, end, numbers)
+            found = search(frame, end, [words[n] if n <= stop_word else _optional(words[n]) for n in numbers])
             likely = in_good_company(list(map(_lead, found)), leads)
             safe = (end if arrives else end - _OVERRUN) - frame
             kept = {
@@ -75,6 +71,11 @@ def place_between(
             leads += (_lead(kept.get(n)) for n in range(word, done))
             spoken_until = frame + (round(kept[max(kept)].edges[-1]) if kept else 0)
             word, frame = done, max(spoken_until, end - 3 * _OVERRUN, frame)
+
+
+def _optional(word: Spoken) -> Spoken:
+    """A word past the anchor is free to skip. Or else, in a text that repeats, it could stand in for its twin."""
+    return Spoken(word.states, replace(word.costs, skip=0, skip_more=0))
 
 
 def _lead(placement: Placed | None) -> float:
