@@ -5,6 +5,7 @@ python benchmarks/languages.py MANIFEST LANGUAGE TIMER...
 
 import argparse
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,15 +13,21 @@ import numpy as np
 from material import rows_of, table
 
 from wordclock import Engine, Word
+from wordclock.audio.features import FFT_SIZE
 from wordclock.audio.grid import HOP, SAMPLE_RATE, Floats
 from wordclock.audio.recording import Recording
 from wordclock.text.words import split_words
+from wordclock.timers.hmm.scorer import spectra
 
+_HUM_HZ = 150
+_VOICE_HZ = 1500
 _AUDIBLE_DB = 25  # Below the loudest 10 ms of a sentence.
-_SHORTEST_SOUND = 5  # Frames. A shorter one is a click.
+_LONGEST_DIP = 10  # Frames of quiet within one sound, such as the closure of a stop.
+_SHORTEST_VOICE = 6  # Frames.
+_PASSAGE = 6  # Sentences.
 _GAPS = (0.3, 1.5)  # Seconds.
 _GAP_LEVEL = 2e-4
-_HEADER = ("Timer", "Error at splices, ms", "From `intervals`, ms", "Words heard", "Right texts kept", "Wrong refused")
+_HEADER = ("Timer", "At splices", "From `intervals`", "Heard", "Heard, all joined", "Right kept", "Wrong refused")
 
 
 class Splice(NamedTuple):
@@ -48,21 +55,40 @@ def _gap(rng: np.random.Generator) -> Floats:
 
 
 def _sound(clip: Floats) -> Floats:
-    power = (clip[: len(clip) // HOP * HOP].reshape(-1, HOP) ** 2).mean(axis=1)
-    audible = power > power.max() * 10 ** (-_AUDIBLE_DB / 10)
-    runs = np.flatnonzero(np.convolve(audible, np.ones(_SHORTEST_SOUND), "valid") == _SHORTEST_SOUND)
-    return clip[runs[0] * HOP : (runs[-1] + _SHORTEST_SOUND) * HOP]
+    """From the first sound that has a voice in it to the last. That leaves out hum, clicks and breaths."""
+    power, hertz = spectra(clip), np.fft.rfftfreq(FFT_SIZE, 1 / SAMPLE_RATE)
+    whole, voice = (power[:, (hertz > _HUM_HZ) & (hertz < top)].sum(axis=1) for top in (SAMPLE_RATE, _VOICE_HZ))
+    share = 10 ** (-_AUDIBLE_DB / 10)
+    audible = np.flatnonzero(whole > whole.max() * share)
+    sounds = np.split(audible, np.flatnonzero(np.diff(audible) > _LONGEST_DIP) + 1)
+    voiced = [sound for sound in sounds if (voice[sound] > voice.max() * share).sum() >= _SHORTEST_VOICE]
+    return clip[voiced[0][0] * HOP : (voiced[-1][-1] + 1) * HOP]
 
 
-def splice_error(words: Sequence[Word], spliced: Splice) -> str:
-    found = [(words[first].start, words[last].end) for first, last in spliced.ends]
-    return _milliseconds(np.subtract(found, spliced.times))
+def align(engine: Engine, passages: Sequence[Splice]) -> list[list[Word]]:
+    return [engine.align(passage.audio, passage.text).words for passage in passages]
 
 
-def distance(words: Sequence[Word], others: Sequence[Word]) -> str:
+def splice_error(results: Sequence[Sequence[Word]], passages: Sequence[Splice]) -> str:
+    """Over the outer edges of each sentence, where the word at that edge was heard."""
+    errors = [
+        edge - truth
+        for words, passage in zip(results, passages, strict=True)
+        for (first, last), (start, end) in zip(passage.ends, passage.times, strict=True)
+        for word, edge, truth in ((words[first], words[first].start, start), (words[last], words[last].end, end))
+        if word.heard
+    ]
+    return _milliseconds(np.array(errors))
+
+
+def distance(results: Sequence[Sequence[Word]], others: Sequence[Sequence[Word]]) -> str:
     """Over the words that both timers heard."""
-    both = [(one, other) for one, other in zip(words, others, strict=True) if one.heard and other.heard]
-    return _milliseconds(np.array([(one.start - other.start, one.end - other.end) for one, other in both]))
+    both = [(a, b) for a, b in zip(chain(*results), chain(*others), strict=True) if a.heard and b.heard]
+    return _milliseconds(np.array([(a.start - b.start, a.end - b.end) for a, b in both]))
+
+
+def heard(results: Sequence[Sequence[Word]]) -> str:
+    return f"{np.mean([word.heard for word in chain(*results)]):.1%}"
 
 
 def _milliseconds(errors: np.ndarray) -> str:
@@ -76,7 +102,6 @@ def verdicts(engine: Engine, clips: Sequence[Floats], texts: Sequence[str]) -> l
         for shift in (0, len(texts) // 2)
     )
     return [
-        f"{np.mean([word.heard for result in right for word in result.words]):.1%}",
         f"{sum(result.matches_audio for result in right)} of {len(clips)}",
         f"{sum(not result.matches_audio for result in wrong)} of {len(clips)}",
     ]
@@ -91,13 +116,14 @@ def main() -> None:
     given = parser.parse_args()
     rows, options = rows_of(given.manifest), {"language": given.language, "threads": given.threads}
     clips, texts = [Recording(row.audio).read() for row in rows], [row.text or "" for row in rows]
-    spliced = splice(clips, texts)
-    reference = Engine(timer="intervals", **options).align(spliced.audio, spliced.text).words
-    lines = [["intervals", splice_error(reference, spliced), "", "", "", ""]]
+    passages = [splice(clips[n : n + _PASSAGE], texts[n : n + _PASSAGE]) for n in range(0, len(rows), _PASSAGE)]
+    reference = align(Engine(timer="intervals", **options), passages)
+    lines = [["`intervals`", splice_error(reference, passages), "", heard(reference), "", "", ""]]
     for timer in given.timers:
         engine = Engine(timer=timer, **options)
-        words = engine.align(spliced.audio, spliced.text).words
-        lines.append([timer, splice_error(words, spliced), distance(words, reference), *verdicts(engine, clips, texts)])
+        results, joined = align(engine, passages), align(engine, [splice(clips, texts)])
+        errors = splice_error(results, passages), distance(results, reference)
+        lines.append([timer, *errors, heard(results), heard(joined), *verdicts(engine, clips, texts)])
     print(table(_HEADER, lines))
 
 
