@@ -34,7 +34,8 @@ def whisper(model: str, rows: list[Row]) -> Iterator[list[Row]]:
     from wordclock.audio.recording import Recording
     from wordclock.text.words import split_words
 
-    network, processor = WhisperForConditionalGeneration.from_pretrained(model), WhisperProcessor.from_pretrained(model)
+    network = WhisperForConditionalGeneration.from_pretrained(model, dtype="float32")
+    processor = WhisperProcessor.from_pretrained(model)
     for row in rows:
         inputs = processor(Recording(row["audio"]).read(), sampling_rate=16_000, return_tensors="pt")
         tokens = network.generate(inputs.input_features, language=row["language"], task="transcribe")

@@ -8,12 +8,15 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 from material import TIMERS, WORDCLOCK, Material, Run, corrupted, print_tables, run, seconds_of, table
 
 import wordclock
+from wordclock import Word
 
 PEERS = [sys.executable, Path(__file__).with_name("peers.py")]
 HMM, TIMER = "`align`", "`align --timer intervals`"
@@ -150,7 +153,7 @@ class Bench:
         hour = material.join("sparse", material.rows("timit-dev") * 4, longest_gap=40)
         other = material.join("other", material.rows("librispeech-other-dev"))
         for name, row, versions, model in (
-            ("`timit-dev` 4 times in an hour", hour, 4, "auto"),
+            ("`timit-dev` 4 times in an hour", hour, 8, "auto"),
             ("`librispeech-other-dev` as one file", other, 1, "auto"),
             ("The same, with `--model parakeet`", other, 1, "parakeet"),
         ):
@@ -159,10 +162,10 @@ class Bench:
             for seed in range(versions):
                 numbers, texts = zip(*corrupted(true, vocabulary, random.Random(seed)), strict=True)
                 words = wordclock.align(row.audio, " ".join(texts), language="en", model=model).words
-                for n, word in zip(numbers, words, strict=True):
+                for at, (n, word) in enumerate(zip(numbers, words, strict=True)):
                     (wrong if n is None else right).append(word)
                     if n is not None and row.words and word.heard:
-                        errors += [abs(word.start - row.words[n].start), abs(word.end - row.words[n].end)]
+                        errors.append(_error(row.words, n, words, at))
             shares = [
                 f"{100 * statistics.fmean(map(marked, words)):.1f}"
                 for words in (wrong, right)
@@ -199,6 +202,13 @@ class Bench:
                 check=True,
             )
         return folder
+
+
+def _error(true: Sequence[Word], n: int, found: Sequence[Word], at: int) -> float:
+    """The mean distance of a word's edges. Where either text has it twice in a row, the nearer twin counts."""
+    text = found[at].text.strip()
+    twins = ([w for w in side[max(i - 1, 0) : i + 2] if w.text.strip() == text] for side, i in ((true, n), (found, at)))
+    return min(abs(a.start - b.start) + abs(a.end - b.end) for a, b in product(*twins)) / 2
 
 
 if __name__ == "__main__":

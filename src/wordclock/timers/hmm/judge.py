@@ -13,7 +13,7 @@ from wordclock.runtime.sessions import open_session
 from wordclock.timers.hmm.search import Placement
 
 JUDGE = "judge.onnx"
-_CAUTION = 0.5  # Log-odds. One in twelve of the words that it learnt from was wrong; this makes that one in eight.
+_CAUTION = 0.9  # Log-odds. One in twelve of the words that it learnt from was wrong; this makes that one in five.
 
 
 class Case(NamedTuple):

@@ -33,6 +33,7 @@ _MOST_WORDS = 400  # with this many words.
 # A search runs this far past its anchor, and what it finds there is left for the next.
 _OVERRUN = to_frames(2.5)
 _OVERRUN_WORDS = 15
+_HELD_BACK = 4  # The last words of a search that reaches no anchor. They may lie beyond it, so the next has them too.
 
 
 def place_all(tape: Tape, words: Sequence[Spoken], search: Search) -> Iterator[tuple[int, Placement | None]]:
@@ -66,11 +67,13 @@ def place_between(
                 for n, at, ok in zip(numbers, found, likely, strict=True)
                 if at and ok and n < stop_word and at.edges[-1] <= safe
             }
+            holding = not arrives and len(kept) > _HELD_BACK
+            kept = dict(list(kept.items())[:-_HELD_BACK]) if holding else kept
             done = stop_word if arrives else max(kept, default=word - 1) + 1
             yield from ((frame, kept.get(n)) for n in range(word, done))
             leads += (_lead(kept.get(n)) for n in range(word, done))
             spoken_until = frame + (round(kept[max(kept)].edges[-1]) if kept else 0)
-            word, frame = done, max(spoken_until, end - 3 * _OVERRUN, frame)
+            word, frame = done, spoken_until if holding else max(spoken_until, end - 3 * _OVERRUN, frame)
 
 
 def _optional(word: Spoken) -> Spoken:

@@ -117,7 +117,7 @@ def _examples(
         version: list[tuple[str, bool]] = []
         for word in words:
             fault = rng.choice(["deleted", "inserted", "replaced"]) if rng.random() < _FAULTS else None
-            other = vocabulary[rng.integers(len(vocabulary))]
+            other = vocabulary[int(rng.integers(len(vocabulary)))]
             if fault in ("inserted", "replaced") and other.strip().lower() != word.strip().lower():
                 version.append((other, False))
             if fault in (None, "inserted"):

@@ -53,7 +53,8 @@ class Letters(nn.Module):
         scores, _ = self(states)
         labels = [label for word in words for label in (*b"".join(self._spellings[token] for token in word), SPACE)]
         wanted = torch.tensor(labels, device=states.device)
-        return functional.ctc_loss(scores, wanted, (len(scores),), (len(labels),), BLANK, zero_infinity=True)
+        lengths = torch.tensor(len(scores)), torch.tensor(len(labels))
+        return functional.ctc_loss(scores, wanted, *lengths, BLANK, zero_infinity=True)
 
     def continuations(self, prefix: Prefix, scores: Floats, wanted: int) -> Iterator[tuple[int, list[int], Prefix]]:
         """The spellings that may follow `prefix`, and the token `wanted`'s: their lengths, tokens and prefixes."""
