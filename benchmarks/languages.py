@@ -78,20 +78,20 @@ def splice_error(results: Sequence[Sequence[Word]], passages: Sequence[Splice]) 
         for word, edge, truth in ((words[first], words[first].start, start), (words[last], words[last].end, end))
         if word.heard
     ]
-    return _milliseconds(np.array(errors))
+    return _milliseconds(errors)
 
 
 def distance(results: Sequence[Sequence[Word]], others: Sequence[Sequence[Word]]) -> str:
     """Over the words that both timers heard."""
     both = [(a, b) for a, b in zip(chain(*results), chain(*others), strict=True) if a.heard and b.heard]
-    return _milliseconds(np.array([(a.start - b.start, a.end - b.end) for a, b in both]))
+    return _milliseconds([(a.start - b.start, a.end - b.end) for a, b in both])
 
 
 def heard(results: Sequence[Sequence[Word]]) -> str:
     return f"{np.mean([word.heard for word in chain(*results)]):.1%}"
 
 
-def _milliseconds(errors: np.ndarray) -> str:
+def _milliseconds(errors: Sequence[float] | Sequence[tuple[float, float]]) -> str:
     return f"{1000 * np.abs(errors).mean():.0f} ({1000 * np.median(np.abs(errors)):.0f})"
 
 

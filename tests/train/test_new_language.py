@@ -30,9 +30,6 @@ language = "la"
 steps = 60
 batch_rows = 2
 learning_rate = 0.02
-fine_width = 32
-coarse_width = 32
-coarse_blocks = 1
 corpora = [{manifest = "rows.jsonl"}]
 """
 QUIET = Progress(quiet=True)

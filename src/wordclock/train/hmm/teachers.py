@@ -50,9 +50,9 @@ def timer_labels(teacher: HmmTimer, sentences: Sequence[Sentence], progress: Pro
         classes = best_classes(np.concatenate(chunks), sentence.graph(teacher.inventory))
         if (classes == PAUSE).all():
             return None
-        classes = np.append(classes, PAUSE).astype(np.intp)
-        starts = np.flatnonzero(np.diff(classes, prepend=-1))
-        return Utterance(sentence.samples, classes[starts], starts.astype(np.float64))
+        closed = np.append(classes, PAUSE).astype(np.intp)
+        starts = np.flatnonzero(np.diff(closed, prepend=-1))
+        return Utterance(sentence.samples, closed[starts], starts.astype(np.float64))
 
     labelled = map_ahead(label, sentences, available_cores())
     return list(filter(None, progress.track("Labelling", labelled, len(sentences))))
