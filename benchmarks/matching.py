@@ -23,10 +23,10 @@ from wordclock.audio.features import mel_filters
 from wordclock.audio.grid import SAMPLE_RATE, Floats, to_frames, to_seconds
 from wordclock.audio.recording import Recording
 from wordclock.formats.corpora.rows import Row
-from wordclock.pipeline.examples import Example, read_examples
-from wordclock.pipeline.finding import search_sounds
-from wordclock.pipeline.listening import listen, sounds_of
-from wordclock.pipeline.matches import MIN_SCORE, Search
+from wordclock.pipeline.matching.examples import Example, read_examples
+from wordclock.pipeline.matching.finding import search_sounds
+from wordclock.pipeline.matching.listening import listen, sounds_of
+from wordclock.pipeline.matching.matches import MIN_SCORE, Search
 from wordclock.pipeline.options import Options
 from wordclock.timers.hmm.scorer import spectra
 

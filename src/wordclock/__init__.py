@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING, Any
 from wordclock.errors import InputError, InputWarning, ModelError, OptionError, OutputError, WordclockError
 from wordclock.formats import load
 from wordclock.formats.scripts import Script, read_script
-from wordclock.pipeline.matches import MIN_SCORE, Match, Search
+from wordclock.pipeline.matching.matches import MIN_SCORE, Match, Search
 from wordclock.transcript import Phone, Segment, Span, Transcript, Word
 
 if TYPE_CHECKING:
     from wordclock.audio.recording import Source
     from wordclock.pipeline.engine import Engine
-    from wordclock.pipeline.examples import Query
+    from wordclock.pipeline.matching.examples import Query
 
 __all__ = [
     "SAMPLE",
@@ -82,7 +82,7 @@ def find(
     `top` is the most matches to give, or 0 for all; by default 10 for one example, and all for labelled ones.
     `codebook` quantises the examples to that many codes, which is faster when there are many.
     """
-    from wordclock.pipeline import finding
+    from wordclock.pipeline.matching import finding
     from wordclock.pipeline.options import Options
 
     search = Search(top=top, min_score=min_score, codebook=codebook)
@@ -98,7 +98,7 @@ def transfer(
     progress: bool = False,
 ) -> Transcript:
     """Carry the times of a transcript, or of its JSON file, from one take or edit of a recording to another."""
-    from wordclock.pipeline import transferring
+    from wordclock.pipeline.matching import transferring
     from wordclock.pipeline.options import Options
 
     transcript = timed if isinstance(timed, Transcript) else load(timed)

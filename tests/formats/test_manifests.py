@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from wordclock.errors import InputError
 from wordclock.formats.corpora.kinds import is_corpus
 from wordclock.formats.corpora.names import by_result, result_names
-from wordclock.formats.manifests import Row, read_manifest
+from wordclock.formats.corpora.rows import Row
+from wordclock.formats.manifests import read_manifest
 from wordclock.transcript import Word
 
 

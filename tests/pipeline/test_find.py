@@ -13,9 +13,9 @@ from checks import assert_near, plain
 from media import encode
 from speech import RATE, STORY, foreign, music, pink_noise, read, say, silence
 from wordclock import SAMPLE, InputError, OptionError
-from wordclock.pipeline.examples import Example
-from wordclock.pipeline.finding import search_sounds
-from wordclock.pipeline.matches import Search
+from wordclock.pipeline.matching.examples import Example
+from wordclock.pipeline.matching.finding import search_sounds
+from wordclock.pipeline.matching.matches import Search
 
 NUMBERS = ("three", "six", "sixteen", "seven", "zero")
 

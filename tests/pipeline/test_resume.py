@@ -12,7 +12,8 @@ import pytest
 
 import wordclock
 from wordclock import SAMPLE, ModelError
-from wordclock.pipeline import engine, journal
+from wordclock.pipeline import engine
+from wordclock.pipeline.corpora import journal
 from wordclock.pipeline.options import Options
 
 TEXT = SAMPLE.with_suffix(".txt").read_text().strip()

@@ -13,7 +13,7 @@ from media import encode
 from speech import RATE, STORY, Sound, music, pink_noise, read, say, silence
 from wordclock import SAMPLE, InputError, InputWarning, Segment, Transcript, Word
 from wordclock.formats import FORMATS
-from wordclock.pipeline import takes
+from wordclock.pipeline.matching import takes
 
 
 def timed(sound):

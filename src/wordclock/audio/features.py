@@ -33,3 +33,7 @@ def power_spectra(samples: Floats, window: int, centre: int, hop: int = HOP) -> 
     # "ortho" is what keeps NumPy's transform in single precision, at twice the speed.
     spectra = np.fft.rfft(frames * (np.hanning(window) * np.sqrt(FFT_SIZE)).astype(np.float32), FFT_SIZE, norm="ortho")
     return np.asarray(spectra.real**2 + spectra.imag**2, np.float32)
+
+
+def turned_up(samples: Floats, least_peak: float) -> Floats:
+    return samples * np.float32(max(least_peak / (np.abs(samples).max() + 1e-9), 1))

@@ -14,9 +14,9 @@ from wordclock.cli.timing import OutputDir, Quiet, Threads, check_output_folder,
 from wordclock.errors import OptionError
 from wordclock.formats import FORMATS, SubtitleStyle
 from wordclock.formats.corpora.rows import Row
-from wordclock.pipeline.corpus import Job, Plan
-from wordclock.pipeline.matches import MIN_SCORE, TOP
-from wordclock.pipeline.outputs import Destination, Outputs
+from wordclock.pipeline.corpora.outputs import Destination, Outputs
+from wordclock.pipeline.corpora.plans import Job, Plan
+from wordclock.pipeline.matching.matches import MIN_SCORE, TOP
 
 
 def find(
@@ -67,7 +67,7 @@ def transfer(
     check_output_folder(output_dir)
     transcript = wordclock.transfer(timed, from_audio, to_audio, threads=threads, progress=not quiet)
 
-    from wordclock.pipeline.parts import mismatch
+    from wordclock.pipeline.corpora.parts import mismatch
 
     job = Job(Path(to_audio.stem), (Row(to_audio),))
     outputs = Outputs(Plan([timed, from_audio], [job]), Destination(output_dir, formats, SubtitleStyle()))

@@ -13,7 +13,7 @@ from typer import Argument, Option
 from wordclock.errors import OptionError
 from wordclock.formats import FORMATS, SubtitleStyle
 from wordclock.formats.corpora.kinds import CORPUS_FORMATS
-from wordclock.pipeline.corpus import Plan, plan_aligning, plan_transcribing
+from wordclock.pipeline.corpora.plans import Plan, plan_aligning, plan_transcribing
 
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
 Threads = Annotated[int, Option(metavar="N", min=0, help="Cores to use; 0 for all.")]
@@ -78,11 +78,11 @@ def _run(make_plan: Callable[[bool], Plan], given: _Common) -> None:
     formats, style = format_names(given.output_format), SubtitleStyle(**given.fields_of(SubtitleStyle))
     check_output_folder(given.output_dir)
 
+    from wordclock.pipeline.corpora.outputs import Destination
+    from wordclock.pipeline.corpora.parts import DONE, FAILED
+    from wordclock.pipeline.corpora.runs import Run
     from wordclock.pipeline.engine import Engine
     from wordclock.pipeline.options import Options
-    from wordclock.pipeline.outputs import Destination
-    from wordclock.pipeline.parts import DONE, FAILED
-    from wordclock.pipeline.runs import Run
 
     engine, statuses = Engine(**given.fields_of(Options)), {DONE}
     for message in Run(make_plan(engine.options.channels), engine, Destination(given.output_dir, formats, style)):

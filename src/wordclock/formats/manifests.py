@@ -10,8 +10,6 @@ from wordclock.formats.corpora.rows import Row, audio_file, each, label, numbere
 from wordclock.formats.reading import interval, naming, number, objects, optional, parse_object, required
 from wordclock.transcript import Word
 
-__all__ = ["Row", "read_manifest"]
-
 
 def read_manifest(path: str | os.PathLike[str]) -> list[Row | InputError]:
     """A row or an error for each line that is not blank. Raises InputError if the whole file is unusable."""

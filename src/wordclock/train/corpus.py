@@ -16,7 +16,8 @@ from wordclock.audio.grid import SAMPLE_RATE
 from wordclock.audio.recording import Recording
 from wordclock.errors import InputError
 from wordclock.files import atomic
-from wordclock.formats.manifests import Row, read_manifest
+from wordclock.formats.corpora.rows import Row
+from wordclock.formats.manifests import read_manifest
 from wordclock.progress import Progress
 from wordclock.recognisers.catalogue import PARAKEET
 from wordclock.recognisers.parakeet import Parakeet

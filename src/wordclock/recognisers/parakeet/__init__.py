@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 
 from wordclock.align.hotwords import Hotwords
 from wordclock.align.transducer_search import Token, beam_search, greedy_search
-from wordclock.audio.features import mel_filters, power_spectra
+from wordclock.audio.features import mel_filters, power_spectra, turned_up
 from wordclock.audio.grid import HOP, Floats, to_seconds
 from wordclock.recognisers import Recognised
 from wordclock.recognisers.parakeet.decoder import Decoder
@@ -58,7 +58,7 @@ class Parakeet:
 
     def encode(self, samples: Floats) -> Floats:
         """The encoder's states, as (80 ms steps, width)."""
-        samples = samples * np.float32(max(_QUIETEST_PEAK / (np.abs(samples).max() + 1e-9), 1))
+        samples = turned_up(samples, _QUIETEST_PEAK)
         emphasised = np.append(samples[:1], samples[1:] - _PRE_EMPHASIS * samples[:-1])
         filters = mel_filters(self._config["encoder_config"]["num_mel_bins"])
         logs = np.log(power_spectra(emphasised, _WINDOW, centre=0) @ filters + _POWER_FLOOR)

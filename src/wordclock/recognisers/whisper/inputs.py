@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from wordclock.audio.features import mel_filters
+from wordclock.audio.features import mel_filters, turned_up
 from wordclock.audio.grid import HOP, Floats
 from wordclock.errors import ModelError
 from wordclock.text.numerals import in_words
@@ -27,7 +27,7 @@ _PARTS = re.compile(r"(?s)(.*?)([\"'”’»)\]」』—–…\s]*)(?:([,.?!，�
 
 def log_mel(samples: Floats, bands: int, frames: int = WINDOW_FRAMES) -> Floats:
     """Whisper's input, as (frames, bands). The audio is filled out with silence."""
-    samples = samples[: frames * HOP] * np.float32(max(_QUIETEST_PEAK / (np.abs(samples).max() + 1e-9), 1))
+    samples = turned_up(samples, _QUIETEST_PEAK)[: frames * HOP]
     padded = np.pad(np.pad(samples, (0, frames * HOP - len(samples))), _FFT_SIZE // 2, mode="reflect")
     sounding = min(len(samples) // HOP + 3, frames)
     windows = np.lib.stride_tricks.sliding_window_view(padded, _FFT_SIZE)[::HOP][:sounding]

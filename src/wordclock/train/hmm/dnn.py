@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, model_validat
 from torch import Tensor, nn
 
 from wordclock.errors import InputError
-from wordclock.formats.manifests import Row
+from wordclock.formats.corpora.rows import Row
 from wordclock.progress import Progress
 from wordclock.timers.hmm.states import Inventory
 from wordclock.train.corpus import Corpus, Notebook, checked_rows, with_text

@@ -9,7 +9,7 @@ import numpy as np
 from wordclock.align.hmm import Graph, Ints, forward_backward, viterbi
 from wordclock.audio.grid import SAMPLE_RATE, Floats
 from wordclock.errors import InputError
-from wordclock.formats.manifests import Row
+from wordclock.formats.corpora.rows import Row
 from wordclock.progress import Progress
 from wordclock.text.speakers import Sounds, speaker_for
 from wordclock.text.words import split_words

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from pocketsphinx import Decoder
 
-from wordclock.formats.manifests import Row
+from wordclock.formats.corpora.rows import Row
 from wordclock.runtime.threads import available_cores
 from wordclock.text.lexicon import PHONES, english_lexicon
 from wordclock.text.spoken import readings

@@ -12,7 +12,7 @@ from wordclock.audio.features import mel_filters
 from wordclock.audio.grid import Floats, to_frames
 from wordclock.audio.recording import Recording
 from wordclock.errors import InputError
-from wordclock.pipeline.listening import listen, sounds_of
+from wordclock.pipeline.matching.listening import listen, sounds_of
 from wordclock.pipeline.options import Options
 from wordclock.pipeline.speech import is_speech
 from wordclock.timers.hmm.scorer import spectra

@@ -11,7 +11,7 @@ from wordclock.errors import InputError, OutputError, WordclockError
 from wordclock.formats.corpora.rows import Row
 from wordclock.formats.scripts import Script, read_script
 from wordclock.pipeline.channels import on_channel
-from wordclock.pipeline.corpus import Job
+from wordclock.pipeline.corpora.plans import Job
 from wordclock.pipeline.engine import Engine
 from wordclock.pipeline.merging import merged, shifted
 from wordclock.runtime.threads import map_ahead

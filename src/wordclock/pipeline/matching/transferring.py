@@ -14,10 +14,10 @@ from wordclock.audio.grid import FRAME_RATE, to_frames, to_seconds
 from wordclock.audio.recording import Recording, Source
 from wordclock.errors import InputError, InputWarning
 from wordclock.formats.rounding import rounded
+from wordclock.pipeline.matching.takes import Pairs, pair_frames, read_take
 from wordclock.pipeline.merging import covered
 from wordclock.pipeline.options import Options
 from wordclock.pipeline.speech import untranscribed
-from wordclock.pipeline.takes import Pairs, pair_frames, read_take
 from wordclock.transcript import Phone, Segment, Transcript, Word
 
 Timed = TypeVar("Timed", Word, Phone)

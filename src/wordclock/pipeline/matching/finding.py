@@ -10,9 +10,9 @@ from wordclock.align.codebook import quantise
 from wordclock.align.dtw import Costs, Indices, Step, subsequence
 from wordclock.audio.grid import Floats, to_seconds
 from wordclock.audio.recording import Recording, Source
-from wordclock.pipeline.examples import Example, Query, read_examples
-from wordclock.pipeline.listening import listen, sounds_of
-from wordclock.pipeline.matches import TOP, Match, Search
+from wordclock.pipeline.matching.examples import Example, Query, read_examples
+from wordclock.pipeline.matching.listening import listen, sounds_of
+from wordclock.pipeline.matching.matches import TOP, Match, Search
 from wordclock.pipeline.options import Options
 
 # From half to twice the example's pace. Each of its frames counts once on any path, so totals can be compared.

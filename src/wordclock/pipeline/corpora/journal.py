@@ -11,8 +11,8 @@ from io import BufferedIOBase
 from pathlib import Path
 
 from wordclock.errors import OutputError
-from wordclock.pipeline.clips import Listing
-from wordclock.pipeline.corpus import Job, Plan
+from wordclock.pipeline.corpora.clips import Listing
+from wordclock.pipeline.corpora.plans import Job, Plan
 from wordclock.pipeline.options import Options
 
 _NO_EFFECT_ON_RESULTS = ("threads", "progress")

@@ -1,6 +1,6 @@
 """Measure timers on speech whose words nobody has timed, and print a table of docs/new-language.md.
 
-python benchmarks/languages.py MANIFEST LANGUAGE TIMER...
+python benchmarks/new_language.py MANIFEST LANGUAGE TIMER...
 """
 
 import argparse

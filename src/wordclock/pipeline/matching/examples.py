@@ -11,8 +11,8 @@ from wordclock.audio.grid import Floats, to_frames
 from wordclock.audio.recording import Recording, Source
 from wordclock.errors import InputError
 from wordclock.formats.scripts import read_script
-from wordclock.pipeline.corpus import plan_aligning, plan_transcribing
-from wordclock.pipeline.listening import listen, sounds_of
+from wordclock.pipeline.corpora.plans import plan_aligning, plan_transcribing
+from wordclock.pipeline.matching.listening import listen, sounds_of
 from wordclock.pipeline.options import Options
 from wordclock.pipeline.speech import is_speech
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from wordclock.formats import FORMATS, pieces_of
 from wordclock.formats.corpora.kinds import CORPUS_FORMATS
-from wordclock.pipeline.clips import clips_of, listing_of
-from wordclock.pipeline.corpus import Job, Plan
+from wordclock.pipeline.corpora.clips import clips_of, listing_of
+from wordclock.pipeline.corpora.journal import Journal, Note
+from wordclock.pipeline.corpora.outputs import Destination, Outputs
+from wordclock.pipeline.corpora.parts import DONE, FAILED, Message, Outcome, time_job
+from wordclock.pipeline.corpora.plans import Job, Plan
 from wordclock.pipeline.engine import Engine
-from wordclock.pipeline.journal import Journal, Note
-from wordclock.pipeline.outputs import Destination, Outputs
-from wordclock.pipeline.parts import DONE, FAILED, Message, Outcome, time_job
 from wordclock.runtime.threads import map_ahead
 from wordclock.transcript import Transcript
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from wordclock.formats import FORMATS, SubtitleStyle
 from wordclock.formats.corpora.kinds import CORPUS_FORMATS
 from wordclock.formats.corpora.names import folded
-from wordclock.pipeline.corpus import Job, Plan
+from wordclock.pipeline.corpora.plans import Job, Plan
 
 _ASIDE = "_aligned"
 

@@ -13,7 +13,7 @@ from wordclock.formats.corpora.names import Numbering
 from wordclock.formats.corpora.rows import Row
 from wordclock.formats.results import parse_result, transcript_of
 from wordclock.pipeline.channels import speaker_of
-from wordclock.pipeline.corpus import Job
+from wordclock.pipeline.corpora.plans import Job
 from wordclock.transcript import Segment, Transcript
 
 _LONGEST_UTTERANCE = 30.0  # Seconds.

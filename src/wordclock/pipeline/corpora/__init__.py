@@ -1,0 +1,1 @@
+"""Runs over many recordings: planning them, writing their results, and going on after a kill."""

@@ -1,0 +1,1 @@
+"""`find` and `transfer`, which compare sound with sound."""
