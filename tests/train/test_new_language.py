@@ -74,7 +74,7 @@ def test_a_second_run_keeps_the_teacher_and_the_checkpoint(train, run):
 
 
 def test_a_named_teacher_gives_its_language_and_phones(train, run):
-    recipe = RECIPE.replace('language = "la"', f"teacher = '{run / 'model'}'\nsentences = 3").replace("60", "2")
+    recipe = RECIPE.replace("60", "2").replace('language = "la"', f"teacher = '{run / 'model'}'\nsentences = 3")
     assert train(recipe, "pupil").status == 0
     pupil, teacher = HmmTimer(Path("pupil")), HmmTimer(run / "model")
     assert (pupil.language, pupil.inventory.phones) == ("la", teacher.inventory.phones)
