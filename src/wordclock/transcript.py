@@ -33,6 +33,10 @@ class Word:
     phones: tuple[Phone, ...] = ()
 
 
+def unheard(text: str, position: float) -> Word:
+    return Word(text, position, position, 0.0, heard=False)
+
+
 @dataclass(frozen=True, slots=True)
 class Cue:
     """What a subtitle file (`format` srt or vtt) held for one cue, apart from its text.

@@ -39,6 +39,12 @@ class GraphBuilder:
         self.arcs.append([*arcs, (state, 0.0)] if loops and column != SILENT else [*arcs])
         return state
 
+    def lasting(self, column: int, frames: int, source: int, cost: float) -> int:
+        """A chain that reads `column` for `frames` or more. Returns its last state."""
+        for left in reversed(range(frames)):
+            source, cost = self.add(column, (source, cost), loops=not left), 0.0
+        return source
+
     def graph(self) -> Graph:
         return Graph(
             np.array(self.columns, np.int32),

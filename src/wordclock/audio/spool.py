@@ -11,7 +11,7 @@ import numpy as np
 
 from wordclock.audio.grid import HOP, SAMPLE_RATE, Floats
 from wordclock.audio.recording import Decoded, Recording, Source
-from wordclock.errors import InputError, OutputError
+from wordclock.errors import InputError, spooling
 
 _IN_MEMORY = 2**23  # Bytes for each channel.
 _BLOCK = 1000 * HOP
@@ -54,7 +54,7 @@ def open_spool(source: Source, mixed: bool = False) -> Iterator[Spool]:
     recording, samples = Recording(source), 0
     files: list[IO[bytes]] = []
     with ExitStack() as stack:
-        try:
+        with spooling(recording.name):
             for block in (block[:, None] for block in recording) if mixed else recording.channels():
                 while len(files) < block.shape[1]:
                     files.append(stack.enter_context(SpooledTemporaryFile(_IN_MEMORY)))
@@ -62,6 +62,4 @@ def open_spool(source: Source, mixed: bool = False) -> Iterator[Spool]:
                     file.seek(samples * _SAMPLE_BYTES)  # A channel that was absent for a while is silent there.
                     file.write(channel.tobytes())
                 samples += len(block)
-        except OSError as error:
-            raise OutputError(f"{recording.name}: cannot use the temporary folder: {error.strerror}") from error
         yield Spool(recording.name, files, samples)

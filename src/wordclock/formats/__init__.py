@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from wordclock.errors import OptionError, OutputError
+from wordclock.errors import OptionError, writing
 from wordclock.files import atomic
 from wordclock.formats.ass import to_ass
 from wordclock.formats.page import to_html
@@ -74,11 +74,7 @@ def save(transcript: Transcript, path: str | PathLike[str], *, audio: Any = None
         raise OptionError(f"unknown option {min(unknown)!r}; choose from audio, {', '.join(options)}")
     style = SubtitleStyle(**style_options)
     transcript = transcript if audio is None else replace(transcript, audio=audio)
-    try:
+    with writing(path):
         pieces = pieces_of(transcript, formats[path.suffix.lower()], path.stem, style)
         with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
             file.writelines(pieces)
-    except OSError as error:
-        raise OutputError(f"{path}: cannot be written: {error.strerror}") from error
-    except (OutputError, UnicodeError) as error:
-        raise OutputError(f"{path}: cannot be written: {error}") from error

@@ -9,7 +9,7 @@ from typing import Any
 
 from wordclock.formats.reading import interval, naming, number, objects, optional, parse_object, read_text, required
 from wordclock.formats.spacing import spaced
-from wordclock.transcript import Cue, Phone, Segment, Span, Transcript, Word
+from wordclock.transcript import Cue, Phone, Segment, Span, Transcript, Word, unheard
 
 FORMAT_VERSION = 1
 PROBABILITY_DIGITS = 4
@@ -130,7 +130,7 @@ def _word(record: dict[str, Any], position: float) -> Word:
     """A word that comes without times, as in WhisperX, is taken as unheard and put at `position`."""
     text = required(record, "word", str)
     if record.get("start") is None and record.get("end") is None:
-        return Word(text, position, position, 0.0, heard=False)
+        return unheard(text, position)
     probability = number(record, "probability", number(record, "score", 1.0))
     phones = tuple(Phone(required(phone, "phone", str), *interval(phone)) for phone in objects(record, "phones"))
     return Word(text, *interval(record), probability, optional(record, "heard", bool) is not False, phones)

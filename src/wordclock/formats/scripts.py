@@ -14,7 +14,7 @@ from wordclock.formats.segments import group_words
 from wordclock.formats.subtitles import parse_cues, voice_of
 from wordclock.formats.textgrid import parse_textgrid
 from wordclock.text.words import split_words
-from wordclock.transcript import Cue, Segment, Word
+from wordclock.transcript import Cue, Segment, Word, unheard
 
 SCRIPT_SUFFIXES = (".lab", ".txt", ".TextGrid", ".srt", ".vtt", ".json")
 """In order of preference, where a recording has several. Any letter case is read."""
@@ -49,7 +49,7 @@ class Script:
             last = bisect_left(anchors, closes)
             texts = [self.text[a:b] for a, b in pairwise([opens, *starts[first + 1 : last], closes])]
             position = words[first - 1].end if first else 0.0
-            own = words[first:last] or [Word("", position, position, 0.0, heard=False)]
+            own = words[first:last] or [unheard("", position)]
             yield tuple(replace(word, text=text) for word, text in zip(own, texts, strict=True)), part
             opens, first = closes, last
 

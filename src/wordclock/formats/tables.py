@@ -15,10 +15,12 @@ def to_ctm(transcript: Transcript, name: str) -> str:
     """Channels count from 1, and all the words of one come before those of the next."""
     recording = re.sub(r"[\s;]", "_", name) or "_"
     rows = [((segment.channel or 0) + 1, word) for segment, word in _heard_in_order(transcript)]
-    return "".join(
-        f"{recording} {channel} {w.start:.3f} {w.end - w.start:.3f} {''.join(w.text.split())} {w.probability:.3f}\n"
-        for channel, w in sorted(rows, key=lambda row: row[0])
-    )
+    return "".join(f"{ctm_line(recording, *row)}\n" for row in sorted(rows, key=lambda row: row[0]))
+
+
+def ctm_line(recording: str, channel: int, word: Word) -> str:
+    text = "".join(word.text.split())
+    return f"{recording} {channel} {word.start:.3f} {word.end - word.start:.3f} {text} {word.probability:.3f}"
 
 
 def to_tsv(transcript: Transcript) -> str:

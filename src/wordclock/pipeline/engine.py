@@ -10,22 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from wordclock.audio.grid import Floats
 from wordclock.audio.recording import Recording, Source
 from wordclock.audio.window import Window
-from wordclock.errors import InputError, OptionError, OutputError
+from wordclock.errors import InputError, OptionError, spooling
 from wordclock.formats.scripts import Script
 from wordclock.formats.segments import group_words
 from wordclock.pipeline import retiming
 from wordclock.pipeline.catalogue import HMM, INTERVALS, Choice
 from wordclock.pipeline.channels import align_channels, transcribe_channels
 from wordclock.pipeline.language import second_opinion
-from wordclock.pipeline.locating import locate
 from wordclock.pipeline.models import Models
 from wordclock.pipeline.options import Options
 from wordclock.pipeline.recognition import Hearing, Seams, hear
 from wordclock.pipeline.reel import Reel, open_reel
-from wordclock.pipeline.rehearing import reheard
+from wordclock.pipeline.scoring import Chunks, scored
 from wordclock.pipeline.speech import Cut, untranscribed, windows
 from wordclock.progress import Progress
 from wordclock.runtime.threads import available_cores, map_ahead
@@ -36,7 +34,6 @@ from wordclock.transcript import Segment, Span, Transcript, Word
 _MOST_WINDOWS = 4  # In a large model at once. Each takes memory, so further cores work inside the windows instead.
 _LANGUAGE_SAMPLE = 2000  # Words.
 
-Chunks = Iterator[tuple[Floats, Floats]]  # Samples, each with their scores.
 Chooser = Callable[[str | None], tuple[Choice, Choice]]  # The model and timer for a language.
 
 
@@ -115,6 +112,8 @@ class Engine:
         """Find the words with an `hmm` model if there is one for the language, and else among recognised words."""
         listener, chunks = self._models.listener(timer), map(reel.append, self._score(recording, timer, "Listening to"))
         if findings.language != listener.language:
+            from wordclock.pipeline.locating import locate  # This and `reheard` bring in rapidfuzz, which is slow.
+
             finder = self.options.finder_for(findings.language)
             found = list(self._recognise(chunks, lambda language: self._own_times(finder, timer, language), findings))
             return locate(texts, found, findings.language or "en", reel.tape, listener)
@@ -122,6 +121,8 @@ class Engine:
         words = list(self.progress.track(f"Aligning {recording.name}", listener.align(reel.tape, texts), len(texts)))
         if not self.options.named_model:
             return words
+        from wordclock.pipeline.rehearing import reheard
+
         models = self.options.model_for(listener.language), timer if timer.kind == HMM.kind else HMM
 
         def recognise(start: int, end: int) -> Iterator[Word]:
@@ -145,11 +146,7 @@ class Engine:
                 yield word if n else replace(word, text=word.text.lstrip())
 
     def _score(self, recording: Recording, timer: Choice, activity: str) -> Chunks:
-        scorer = self._models.listener(timer).scorer
-        with self.progress.task(f"{activity} {recording.name}") as report:
-            for chunk in scorer.stream(recording, self.threads):
-                yield chunk
-                report(recording.seconds, recording.expected_seconds)
+        return scored(recording, self._models.listener(timer).scorer, self.threads, self.progress, activity)
 
     def _recognise(self, chunks: Chunks, choose: Chooser, findings: _Findings, first_frame: int = 0) -> Iterator[Word]:
         """The first window with speech settles the language. One that was begun in another is done again."""
@@ -199,8 +196,7 @@ def _transcript(recording: Recording, segments: Iterable[Segment], findings: _Fi
 def _about(recording: Recording) -> Iterator[None]:
     """What goes wrong here concerns this recording alone, so a run over many goes on."""
     try:
-        yield
+        with spooling(recording.name):
+            yield
     except OptionError as error:
         raise InputError(f"{recording.name}: {error}") from error
-    except OSError as error:
-        raise OutputError(f"{recording.name}: cannot use the temporary folder: {error.strerror}") from error

@@ -8,7 +8,7 @@ from rapidfuzz.distance import Indel
 from wordclock.audio.grid import to_frames, to_seconds
 from wordclock.pipeline.recognition import clipped
 from wordclock.text.speakers import likeliest, speaker_for
-from wordclock.transcript import Word
+from wordclock.transcript import Word, unheard
 
 _SURE = 0.9
 _CONTEXT = 2  # Sure words on each side of the unsure ones.
@@ -72,6 +72,6 @@ def _revised(words: Sequence[Word], agreed: dict[int, Word], floor: float, ceili
                 inside = clipped(fits[0], floor, ceilings[-n - 2])
                 word = replace(inside, text=word.text, probability=round(odds / (1 + odds), 3))
             else:
-                word = Word(word.text, floor, floor, 0.0, heard=False)
+                word = unheard(word.text, floor)
         floor = word.end
         yield word

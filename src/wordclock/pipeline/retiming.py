@@ -8,7 +8,7 @@ from itertools import accumulate
 from wordclock.audio.grid import to_frames, to_seconds
 from wordclock.audio.window import Window
 from wordclock.pipeline.reel import Reel
-from wordclock.transcript import Word
+from wordclock.transcript import Word, unheard
 
 _PADDING = 0.8  # Seconds on each side of a window's words.
 _LONG_GAP = 3.0
@@ -70,4 +70,4 @@ def merged(words: Sequence[Word], timed: Iterator[Word]) -> Iterator[Word]:
             yield replace(exact, start=max(exact.start, position))
             position = exact.end
         else:
-            yield Word(word.text, position, position, 0.0, heard=False)
+            yield unheard(word.text, position)

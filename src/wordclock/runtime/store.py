@@ -9,7 +9,7 @@ from pathlib import Path
 
 import platformdirs
 
-from wordclock.errors import ModelError
+from wordclock.errors import ModelError, first_line
 from wordclock.progress import Progress
 
 Prepare = Callable[[Path, Path, Callable[[float], None]], None]
@@ -98,9 +98,8 @@ class PublishedModel:
                         self.repository, name, revision=self.revision, local_dir=folder, tqdm_class=_meter(report)
                     )
         except Exception as error:  # The hub's client passes on the errors of several transports.
-            cause = str(error).strip().partition("\n")[0]
             raise ModelError(
-                f"cannot download {self.repository} from huggingface.co ({cause}); "
+                f"cannot download {self.repository} from huggingface.co ({first_line(error)}); "
                 "try again, or give --model a folder that holds its files"
             ) from error
         return folder

@@ -33,7 +33,7 @@ class PhoneEncoder:
 
     def encode(self, samples: Floats) -> Floats:
         """Log-probabilities as (frames, classes). There must be a frame of audio."""
-        return np.concatenate([scores for _, scores in self._scorer.stream([samples], threads=1)])
+        return self._scorer.whole(samples)
 
     def pronounce(self, texts: Sequence[str]) -> list[list[tuple[int, ...]]]:
         """The ways to say each word, likeliest first, by the numbers of their phones."""

@@ -87,9 +87,7 @@ def _graph(words: Sequence[Sequence[str]]) -> Graph:
     builder = GraphBuilder()
 
     def gap(source: int, column: int, cost: float) -> int:
-        paused = builder.add(column, (source, cost), loops=False)
-        for left in reversed(range(_SHORTEST_PAUSE - 1)):
-            paused = builder.add(column, (paused, 0.0), loops=not left)
+        paused = builder.lasting(column, _SHORTEST_PAUSE, source, cost)
         return builder.add(SILENT, (source, 0.0), (paused, 0.0))
 
     state = builder.add(SILENT)

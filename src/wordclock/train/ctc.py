@@ -8,7 +8,7 @@ import torch
 from transformers import AutoFeatureExtractor, AutoModelForCTC, AutoTokenizer, logging
 
 from wordclock.audio.grid import SAMPLE_RATE, Floats
-from wordclock.errors import ModelError
+from wordclock.errors import ModelError, first_line
 
 _PROBE = 20_480  # Samples: a whole number of steps of 10, 20, 40 or 80 ms.
 
@@ -25,8 +25,7 @@ class TransformersNetwork:
             self.vocabulary: dict[str, int] = AutoTokenizer.from_pretrained(folder, trust_remote_code=False).get_vocab()
             short, long = (self.score(np.zeros(n * _PROBE, np.float32)) for n in (1, 2))
         except Exception as error:  # The loaders' errors share no base class.
-            cause = str(error).strip().partition("\n")[0]
-            raise ModelError(f"{folder}: cannot be used as a CTC model: {cause}") from error
+            raise ModelError(f"{folder}: cannot be used as a CTC model: {first_line(error)}") from error
         self.blank: int = self._model.config.pad_token_id
         self.stride = round(_PROBE / (len(long) - len(short)))
 

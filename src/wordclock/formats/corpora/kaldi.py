@@ -14,6 +14,7 @@ from wordclock.formats.corpora.clips import Clip, Create, Media, span
 from wordclock.formats.corpora.names import Numbering, folded
 from wordclock.formats.corpora.rows import Row, audio_file, each, numbered, read_listing
 from wordclock.formats.reading import NOT_TEXT, naming, number
+from wordclock.formats.tables import ctm_line
 
 T = TypeVar("T")
 
@@ -148,11 +149,7 @@ def _token(text: str) -> str:
 
 def _utterance(clip: Clip, id: str, recording: str) -> _Utterance:
     """By Kaldi's custom, an utterance whose speaker is not known is its own speaker."""
-    ctm = "\n".join(
-        f"{recording} 1 {w.start:.3f} {w.end - w.start:.3f} {''.join(w.text.split())} {w.probability:.3f}"
-        for w in clip.words
-        if w.heard
-    )
+    ctm = "\n".join(ctm_line(recording, 1, word) for word in clip.words if word.heard)
     segment, text = f"{recording} {clip.start} {round(clip.end, 7)}", " ".join(clip.text.split())
     return _Utterance(id, _token(clip.speaker or id), segment, text, str(clip.duration), _token(clip.language), ctm)
 

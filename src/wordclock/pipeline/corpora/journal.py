@@ -10,7 +10,7 @@ from importlib.metadata import version
 from io import BufferedIOBase
 from pathlib import Path
 
-from wordclock.errors import OutputError
+from wordclock.errors import writing
 from wordclock.pipeline.corpora.clips import Listing
 from wordclock.pipeline.corpora.plans import Job, Plan
 from wordclock.pipeline.options import Options
@@ -62,7 +62,7 @@ class Journal:
         return Note(**json.loads(self._path(job.name, ".note").read_bytes()))
 
     def write(self, job: Job, note: Note) -> None:
-        with _writing(self._folder):
+        with writing(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
             self._path(job.name, ".note").write_text(json.dumps(asdict(note)))
 
@@ -74,7 +74,7 @@ class Journal:
 
     def publish(self, path: Path) -> None:
         """Move a draft to its place, so that it appears whole or not at all."""
-        with _writing(path):
+        with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             self._path(path, ".draft").replace(path)
 
@@ -91,7 +91,7 @@ class Journal:
 
     @contextmanager
     def _open_draft(self, path: Path) -> Iterator[BufferedIOBase]:
-        with _writing(path):
+        with writing(path):
             self._folder.mkdir(parents=True, exist_ok=True)
             with self._path(path, ".draft").open("wb") as file:
                 yield file
@@ -116,14 +116,3 @@ def _stamp(path: Path) -> tuple[int, ...] | None:
             stat = path.stat()
             return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
     return None
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    """Turn what goes wrong in making a file into an OutputError that names it."""
-    try:
-        yield
-    except OSError as error:
-        raise OutputError(f"{path}: cannot be written: {error.strerror}") from error
-    except (OutputError, UnicodeError) as error:
-        raise OutputError(f"{path}: cannot be written: {error}") from error

@@ -1,6 +1,5 @@
 """Hearing a recording with no text to go by, as sounds that can be compared between speakers."""
 
-from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -9,6 +8,7 @@ from wordclock.audio.grid import Floats
 from wordclock.audio.recording import Recording
 from wordclock.pipeline.catalogue import HMM
 from wordclock.pipeline.options import Options
+from wordclock.pipeline.scoring import Chunks, scored
 from wordclock.progress import Progress
 from wordclock.runtime.threads import available_cores
 from wordclock.timers.hmm.scorer import Scorer
@@ -18,12 +18,10 @@ _SOFTENING = 0.25  # The power of the probabilities. Below 1, the runners-up cou
 _TINY = 1e-6
 
 
-def listen(recording: Recording, options: Options, activity: str) -> Iterator[tuple[Floats, Floats]]:
+def listen(recording: Recording, options: Options, activity: str) -> Chunks:
     """Chunks of the samples, each with the `hmm` network's scores."""
-    with Progress(quiet=not options.progress).task(f"{activity} {recording.name}") as report:
-        for chunk in _scorer().stream(recording, options.threads or available_cores()):
-            yield chunk
-            report(recording.seconds, recording.expected_seconds)
+    threads, progress = options.threads or available_cores(), Progress(quiet=not options.progress)
+    return scored(recording, _scorer(), threads, progress, activity)
 
 
 def sounds_of(scores: Floats) -> Floats:

@@ -18,7 +18,7 @@ from wordclock.pipeline.matching.takes import Pairs, pair_frames, read_take
 from wordclock.pipeline.merging import covered
 from wordclock.pipeline.options import Options
 from wordclock.pipeline.speech import untranscribed
-from wordclock.transcript import Phone, Segment, Transcript, Word
+from wordclock.transcript import Phone, Segment, Transcript, Word, unheard
 
 Timed = TypeVar("Timed", Word, Phone)
 
@@ -107,6 +107,6 @@ def _segments(segments: Iterable[Segment], carry: Callable[[Word], Word | None])
         for word in segment.words:
             before = (new for speaker, (old, new) in latest.items() if speaker == segment.speaker or old <= word.start)
             position = max(before, default=0.0)
-            words.append(carry(word) or Word(word.text, position, position, 0.0, heard=False))
+            words.append(carry(word) or unheard(word.text, position))
             latest[segment.speaker] = word.end, words[-1].end
         yield replace(segment, words=tuple(words))

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from wordclock.errors import ModelError
+from wordclock.errors import ModelError, first_line
 from wordclock.runtime.store import PublishedModel
 
 SETTINGS = ("config.json", "vocab.json")
@@ -46,8 +46,9 @@ def fetch(name: str) -> Path:
         folder = download("*.json", "*.model", "model*.safetensors")
         return folder if any(folder.glob("model*.safetensors")) else download("pytorch_model*.bin")
     except Exception as error:  # The hub's client passes on the errors of several transports.
-        cause = str(error).strip().partition("\n")[0]
-        raise ModelError(f"{name}: is no folder, and cannot be downloaded from huggingface.co ({cause})") from error
+        raise ModelError(
+            f"{name}: is no folder, and cannot be downloaded from huggingface.co ({first_line(error)})"
+        ) from error
 
 
 def is_wav2vec2(folder: Path) -> bool:

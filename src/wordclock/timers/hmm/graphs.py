@@ -52,9 +52,7 @@ class _Builder(GraphBuilder):
         return self.add(column + 2, (middle, 0.0), (first, hurried))
 
     def pause(self, source: int, cost: float) -> int:
-        for left in reversed(range(_SHORTEST_PAUSE)):
-            source, cost = self.add(PAUSE, (source, cost), loops=not left), 0.0
-        return source
+        return self.lasting(PAUSE, _SHORTEST_PAUSE, source, cost)
 
     def gap(self, costs: Costs) -> int:
         """What may lie between two words. It follows a block's last two states: its word was spoken, or skipped."""

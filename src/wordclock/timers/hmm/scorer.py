@@ -35,6 +35,10 @@ class Scorer:
         """Chunks of the samples, each with the log-probabilities of its whole frames as (frames, classes)."""
         return map_ahead(self._score, _chunks(blocks), threads)
 
+    def whole(self, samples: Floats) -> Floats:
+        """The log-probabilities of a clip, which must have a frame."""
+        return np.concatenate([scores for _, scores in self.stream([samples], threads=1)])
+
     def _score(self, chunk: tuple[Floats, int, int]) -> tuple[Floats, Floats]:
         samples, start, end = chunk
         scores = self._session.run(None, {"input": grouped_spectra(samples)})[0][0]

@@ -20,7 +20,7 @@ from wordclock.timers.hmm.search import Placement, Settings, place
 from wordclock.timers.hmm.states import Inventory
 from wordclock.timers.hmm.stretches import place_all
 from wordclock.timers.hmm.tape import Tape
-from wordclock.transcript import Phone, Word
+from wordclock.transcript import Phone, Word, unheard
 
 NETWORK = "network.onnx"
 _LEEWAY = to_frames(0.4)  # How far outside its rough time a recognised word may lie.
@@ -101,7 +101,7 @@ class HmmTimer:
         """Words that never overlap. One that is not heard lies, with no length, at the end of the word before."""
         for text, (origin, at) in zip(texts, placed, strict=True):
             if at is None:
-                yield Word(text, position, position, 0.0, heard=False)
+                yield unheard(text, position)
                 continue
             edges = [
                 max(to_seconds(origin + edge), position)

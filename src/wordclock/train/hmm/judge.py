@@ -104,9 +104,7 @@ def train(recipe: JudgeRecipe, data: Path, output: Path, progress: Progress) -> 
 def _scores(timer: HmmTimer, row: Row, rng: Generator) -> Floats:
     """The timer has been trained on this speech, so it is changed in speed and disturbed."""
     samples = Recording((Recording(row.audio).read(), round(SAMPLE_RATE * rng.choice(_SPEEDS)))).read()
-    return np.concatenate(
-        [scores for _, scores in timer.scorer.stream([noises.disturbed(rng, noises.unit(samples))], 1)]
-    )
+    return timer.scorer.whole(noises.disturbed(rng, noises.unit(samples)))
 
 
 def _examples(

@@ -46,15 +46,18 @@ class Letters(nn.Module):
     def forward(self, states: Tensor) -> tuple[Tensor, Tensor]:
         """The log-probability of each label at each state, and the states for the decoder."""
         hidden = self.layers(states[None])[0]
-        return self.labels(hidden).float().log_softmax(dim=1), states + self.back(hidden)
+        return self._scores(hidden), states + self.back(hidden)
 
     def loss(self, states: Tensor, words: Iterable[Sequence[int]]) -> Tensor:
         """The CTC loss for each label, given the tokens of each word."""
-        scores, _ = self(states)
+        scores = self._scores(self.layers(states[None])[0])
         labels = [label for word in words for label in (*b"".join(self._spellings[token] for token in word), SPACE)]
         wanted = torch.tensor(labels, device=states.device)
         lengths = torch.tensor(len(scores)), torch.tensor(len(labels))
         return functional.ctc_loss(scores, wanted, *lengths, BLANK, zero_infinity=True)
+
+    def _scores(self, hidden: Tensor) -> Tensor:
+        return functional.log_softmax(self.labels(hidden).float(), dim=1)
 
     def continuations(self, prefix: Prefix, scores: Floats, wanted: int) -> Iterator[tuple[int, list[int], Prefix]]:
         """The spellings that may follow `prefix`, and the token `wanted`'s: their lengths, tokens and prefixes."""
